@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(boltccl VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Collective communication over Thunderbolt RDMA, TCP and shared memory")
+
+option(BOLTCCL_SHARED "Build libboltccl as a shared library" ON)
+option(BOLTCCL_TOOLS "Build the boltccl command and the simulator" ${PROJECT_IS_TOP_LEVEL})
+option(BOLTCCL_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(BOLTCCL_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(lib)
+if(BOLTCCL_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(BOLTCCL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+endif()

@@ -1,0 +1,63 @@
+#include "platform/memory.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+#include <string>
+
+#include "platform/fail.hpp"
+
+namespace boltccl::platform {
+namespace {
+
+std::span<std::byte> map(std::size_t bytes, int flags, int descriptor) {
+  if (bytes == 0) return {};
+  void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
+  if (start == MAP_FAILED) fail_system("map memory");
+  return {static_cast<std::byte*>(start), bytes};
+}
+
+Descriptor open_nameless() {
+#ifdef __linux__
+  return Descriptor(::memfd_create("boltccl", MFD_CLOEXEC));
+#else
+  std::random_device random;
+  const std::string name = fmt::format("/boltccl{:08x}{:08x}", random(), random());
+  Descriptor object(::shm_open(name.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600));
+  if (object) ::shm_unlink(name.c_str());
+  return object;
+#endif
+}
+
+}  // namespace
+
+std::size_t page_bytes() { return static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)); }
+
+Mapping::Mapping(std::size_t bytes) : memory_(map(bytes, MAP_PRIVATE | MAP_ANON, -1)) {}
+
+Mapping::Mapping(const Descriptor& shared, std::size_t bytes) {
+  struct stat status = {};
+  if (::fstat(shared.get(), &status) != 0) fail_system("inspect shared memory");
+  if (static_cast<std::size_t>(status.st_size) < bytes) {
+    fail(BOLTCCL_SYSTEM_ERROR, "shared memory holds {} bytes, not {}", status.st_size, bytes);
+  }
+  memory_ = map(bytes, MAP_SHARED, shared.get());
+}
+
+Mapping::~Mapping() {
+  if (!memory_.empty()) ::munmap(memory_.data(), memory_.size());
+}
+
+Descriptor make_shared_memory(std::size_t bytes) {
+  Descriptor object = open_nameless();
+  if (!object) fail_system("create shared memory");
+  if (::ftruncate(object.get(), static_cast<off_t>(round_up(bytes, page_bytes()))) != 0) {
+    fail_system("size shared memory");
+  }
+  return object;
+}
+
+}  // namespace boltccl::platform

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "platform/descriptor.hpp"
+
+namespace boltccl::platform {
+
+// Data that different cores write stays this far apart: Apple silicon's cache line, and the pair of
+// lines that x86 prefetches together.
+inline constexpr std::size_t cache_line = 128;
+
+constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
+
+std::size_t page_bytes();
+
+// Owns zeroed, page-aligned memory, which costs nothing until it is touched.
+class Mapping {
+ public:
+  Mapping() = default;
+  explicit Mapping(std::size_t bytes);
+  // Maps a shared object, which must hold at least `bytes`.
+  Mapping(const Descriptor& shared, std::size_t bytes);
+  Mapping(Mapping&& other) noexcept : memory_(std::exchange(other.memory_, {})) {}
+  Mapping& operator=(Mapping&& other) noexcept {
+    std::swap(memory_, other.memory_);
+    return *this;
+  }
+  ~Mapping();
+
+  [[nodiscard]] std::byte* data() const { return memory_.data(); }
+  [[nodiscard]] std::size_t size() const { return memory_.size(); }
+
+ private:
+  std::span<std::byte> memory_;
+};
+
+// Shared memory without a name: it ends with its last descriptor and mapping, however they end.
+Descriptor make_shared_memory(std::size_t bytes);
+
+}  // namespace boltccl::platform
