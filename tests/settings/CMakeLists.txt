@@ -1,0 +1,1 @@
+boltccl_test(settings boltccl_settings)
