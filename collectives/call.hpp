@@ -54,6 +54,8 @@ struct Call {
   bool uneven = false;
   std::span<const Block> input_blocks = {};
   std::span<const Block> output_blocks = {};
+  // The bytes that rank a sends to rank b, at [a * ranks + b], where Planner::needs_pair_bytes().
+  std::span<const std::size_t> pair_bytes = {};
 };
 
 }  // namespace boltccl::collectives

@@ -1,0 +1,53 @@
+#include "collectives/pattern.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace boltccl::collectives {
+
+NodeId Pattern::add(Node node) {
+  const auto id = static_cast<NodeId>(nodes_.size());
+  node.flow = static_cast<int>(id);
+  for (const NodeId source : node.sources) nodes_[source].readers.push_back(id);
+  nodes_.push_back(std::move(node));
+  return id;
+}
+
+NodeId Pattern::input(int rank, Part part) {
+  Node node;
+  node.rank = rank;
+  node.part = part;
+  return add(std::move(node));
+}
+
+NodeId Pattern::combine(int rank, std::vector<NodeId> sources, Buffer buffer) {
+  Node node;
+  node.rank = rank;
+  node.part = nodes_[sources.front()].part;
+  node.buffer = buffer;
+  node.contributions = 0;
+  for (const NodeId id : sources) {
+    const Node& source = nodes_[id];
+    const bool remote = source.rank != rank;
+    node.stage = std::max(node.stage, remote ? source.onward_stage : source.stage);
+    node.onward_stage = std::max(node.onward_stage, source.onward_stage + (remote ? 1 : 0));
+    node.contributions += source.contributions;
+  }
+  node.sources = std::move(sources);
+  return add(std::move(node));
+}
+
+void Pattern::align(std::span<const NodeId> group) {
+  int stage = 0;
+  int flow = 0;
+  for (const NodeId id : group) {
+    stage = std::max(stage, nodes_[id].stage);
+    flow = std::max(flow, nodes_[id].flow);
+  }
+  for (const NodeId id : group) {
+    nodes_[id].stage = stage;
+    nodes_[id].flow = flow;
+  }
+}
+
+}  // namespace boltccl::collectives
