@@ -1,0 +1,1 @@
+boltccl_test(kernels boltccl_kernels)
