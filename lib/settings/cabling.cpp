@@ -8,6 +8,7 @@
 #include <set>
 
 #include "platform/fail.hpp"
+#include "settings/json_file.hpp"
 
 namespace boltccl::settings {
 namespace {
@@ -22,33 +23,6 @@ constexpr std::size_t max_text_bytes = 4096;
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
   fail(BOLTCCL_INVALID_SETTING, format, std::forward<Args>(args)...);
-}
-
-json parse_json(std::string_view text) {
-  if (text.size() > Cabling::max_file_bytes) {
-    refuse("it is longer than the limit of {} bytes", Cabling::max_file_bytes);
-  }
-  std::vector<std::set<std::string>> open_objects;
-  std::size_t objects = 0;
-  const auto check = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth > max_depth) refuse("it is nested more than {} deep", max_depth);
-    if (event == json::parse_event_t::object_start) {
-      if (++objects > 8 * max_hosts) refuse("it holds more than {} objects", 8 * max_hosts);
-      open_objects.emplace_back();
-    }
-    if (event == json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == json::parse_event_t::key &&
-        !open_objects.back().insert(value.get<std::string>()).second) {
-      refuse("the key {:.80} appears twice in one object", value.dump());
-    }
-    return true;
-  };
-  try {
-    return json::parse(text, check);
-  } catch (const json::exception& error) {
-    const std::string_view what = error.what();  // begins with the library's "[error id] "
-    refuse("it is not JSON in UTF-8: {:.300}", what.substr(what.find(' ') + 1));
-  }
 }
 
 std::string read_text(const json& value, const std::string& place) {
@@ -168,15 +142,46 @@ void check_cables(const std::vector<Cabling::Host>& hosts, std::size_t host) {
 
 }  // namespace
 
-Cabling Cabling::load(const std::filesystem::path& file) {
-  std::string text(max_file_bytes + 1, '\0');
+std::string read_file(const std::filesystem::path& file) {
+  std::string text(Cabling::max_file_bytes + 1, '\0');
   std::ifstream stream(file, std::ios::binary);
   stream.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (stream.fail() && (stream.bad() || !stream.eof())) {
     refuse("{}: cannot read it: {}", file.string(), std::generic_category().message(errno));
   }
   text.resize(stream.gcount());
-  return parse(text, file.string());
+  return text;
+}
+
+json parse_json(std::string_view text) {
+  if (text.size() > Cabling::max_file_bytes) {
+    refuse("it is longer than the limit of {} bytes", Cabling::max_file_bytes);
+  }
+  std::vector<std::set<std::string>> open_objects;
+  std::size_t objects = 0;
+  const auto check = [&](int depth, json::parse_event_t event, const json& value) {
+    if (depth > max_depth) refuse("it is nested more than {} deep", max_depth);
+    if (event == json::parse_event_t::object_start) {
+      if (++objects > 8 * max_hosts) refuse("it holds more than {} objects", 8 * max_hosts);
+      open_objects.emplace_back();
+    }
+    if (event == json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == json::parse_event_t::key &&
+        !open_objects.back().insert(value.get<std::string>()).second) {
+      refuse("the key {:.80} appears twice in one object", value.dump());
+    }
+    return true;
+  };
+  try {
+    return json::parse(text, check);
+  } catch (const json::exception& error) {
+    const std::string_view what = error.what();  // begins with the library's "[error id] "
+    refuse("it is not JSON in UTF-8: {:.300}", what.substr(what.find(' ') + 1));
+  }
+}
+
+Cabling Cabling::load(const std::filesystem::path& file) {
+  return parse(read_file(file), file.string());
 }
 
 Cabling Cabling::parse(std::string_view text, std::string_view source) {

@@ -45,7 +45,7 @@ struct Violation {
 
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
-// libboltccl_sim in the library folder beside the running program's folder.
+// The path of libboltccl_sim.
 std::filesystem::path find_library();
 
 // Any thread may call the methods while ranks run. Where they take a cable and a host, they cover
@@ -80,7 +80,7 @@ class Cluster {
 
   // Held by processes that are alive.
   [[nodiscard]] Objects live_objects(int cable = all, int host = all) const;
-  // Left by processes that ended and were reaped, except on cables that were cut or hit by a fault.
+  // Left by processes that have ended, except on cables that were cut or hit by a fault.
   [[nodiscard]] Objects leaked_objects() const;
   [[nodiscard]] Counters counters(int cable = all, int host = all) const;
   // The first 64.

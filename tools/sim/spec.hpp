@@ -14,6 +14,8 @@ namespace boltccl::sim {
 
 inline constexpr int max_hosts = 32;
 inline constexpr int max_cables = 128;
+inline constexpr int max_cables_per_pair = 8;
+inline constexpr int max_name_length = 63;
 
 enum class Profile : std::uint8_t {
   macos26_2,    // as macos26, but a message of more than one frame stalls
@@ -77,6 +79,8 @@ inline constexpr std::array<std::string_view, 16> fault_names = {"drop_without_r
                                                                  "no_ipv4"};
 
 inline constexpr int all = -1;
+constexpr bool matches(int wanted, int index) { return wanted == all || wanted == index; }
+
 inline constexpr std::uint64_t forever = std::numeric_limits<std::int64_t>::max();
 
 // A fault is set at each cable end that matches both `cable` and `host`, and counts there alone.
@@ -115,12 +119,15 @@ struct Spec {
 Spec mesh(int hosts, int cables_per_pair = 1);
 // Cables are in the order 0-1, 1-2, ..., and last to 0. A ring of two is a mesh of two.
 Spec ring(int hosts, int cables_per_pair = 1);
+// A cluster in JSON, or the plain cabling of an MLX hostfile or device matrix.
 Spec read_spec(const std::filesystem::path& file);
 
 Profile parse_profile(std::string_view name);
+FaultKind parse_fault_kind(std::string_view name);
 
 // Throws an Error that names what is out of range.
 void validate(const Spec& spec);
 void validate(const Fault& fault, const Spec& spec);
+void validate_crossing(int cable, int other_cable, const Spec& spec);
 
 }  // namespace boltccl::sim
