@@ -91,8 +91,8 @@ void stream_bytes(std::byte* output, const std::byte* input, std::size_t bytes) 
   using D = Tag<std::uint8_t>;
   std::size_t at = bytes_to_alignment(output);
   std::memcpy(output, input, at);
-  for (; bytes - at >= output_alignment; at += output_alignment) {
-    for (std::size_t part = 0; part < output_alignment; part += bytes_of<D>) {
+  for (; bytes - at >= line_bytes; at += line_bytes) {
+    for (std::size_t part = 0; part < line_bytes; part += bytes_of<D>) {
       store_streaming(D(), load(D(), input + at + part), output + at + part);
     }
   }

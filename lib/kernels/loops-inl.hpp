@@ -22,10 +22,24 @@ namespace boltccl::kernels::HWY_NAMESPACE {
 constexpr std::size_t unroll = portable ? 1 : 4;
 // Below this, reaching an aligned output costs more than stores across cache lines do.
 constexpr std::size_t least_bytes_to_align = 2048;
-constexpr std::size_t output_alignment = 64;
+constexpr std::size_t line_bytes = 64;
+// An input is often in another core's cache. The narrow floats take so many instructions a line
+// that the processor, left alone, asks for too few lines at once, and runs at half speed.
+constexpr std::size_t prefetch_distance = 4096;
+// More inputs than this keep enough lines in flight, and would evict each other's prefetches.
+constexpr std::size_t most_inputs_to_prefetch = 8;
+
+HWY_INLINE void prefetch(const std::byte* const* inputs, std::size_t count, std::size_t begin,
+                         std::size_t bytes) {
+  if (portable || count > most_inputs_to_prefetch) return;
+  for (std::size_t input = 0; input < count; ++input) {
+    for (std::size_t at = 0; at < bytes; at += line_bytes)
+      __builtin_prefetch(inputs[input] + begin + at);
+  }
+}
 
 HWY_INLINE std::size_t bytes_to_alignment(const std::byte* address) {
-  return -reinterpret_cast<std::uintptr_t>(address) % output_alignment;
+  return -reinterpret_cast<std::uintptr_t>(address) % line_bytes;
 }
 
 // Every input is read before the output is written, which lets the output be one of them.
@@ -95,7 +109,10 @@ class Loop {
     std::byte* const output = job.output;
     const int divisor = job.divisor;
 
+    // Never past the end, where a peer may be filling the next slot.
+    prefetch(inputs, count, begin, std::min(prefetch_distance, end - begin));
     for (std::size_t at = begin; at < end; at += stride) {
+      if (at + prefetch_distance < end) prefetch(inputs, count, at + prefetch_distance, stride);
       std::array<State, unroll> states{Reduction::start(load(D(), inputs[0] + at + I * width))...};
       std::size_t input = 1;
       do {
