@@ -1,6 +1,7 @@
 // Converts each floating-point encoding to the type that its arithmetic runs in, and back.
 // Format<E>::widen turns a vector of words into a `Wide` array of vectors, in any order of lanes;
-// narrow reverses that, rounds to nearest even, and writes every NaN as E::nan.
+// narrow reverses that, rounds to nearest even, and writes every NaN as E::nan. What is too large
+// becomes E::greatest.
 // Highway includes this once for each instruction set.
 #if defined(BOLTCCL_KERNELS_FORMATS) == defined(HWY_TARGET_TOGGLE)
 #ifdef BOLTCCL_KERNELS_FORMATS
@@ -12,6 +13,7 @@
 #include "kernels/encodings.hpp"
 #include "kernels/vectors-inl.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -84,10 +86,8 @@ struct Format {
       word = std::bit_cast<U32>(std::bit_cast<float>(magnitude) + std::bit_cast<float>(anchor)) -
              anchor;
     }
-    if (word > E::greatest) {
-      if (!E::has_infinity || magnitude > Float32::greatest) return splat(E::nan);
-      word = E::greatest;
-    }
+    if (magnitude > Float32::greatest) return splat(E::nan);
+    word = std::min<U32>(word, E::greatest);
     return splat(static_cast<Word>(word | (bits ^ magnitude) >> (32 - E::bits)));
   }
 };
@@ -220,8 +220,9 @@ struct Format {
     const auto words = to_float16(round_to_odd(lower), round_to_odd(upper));
     const auto magnitude =
         shift_right_rounding<dropped_bits, U16>(hn::And(words, splat(Float16::magnitude_mask)));
-    const auto result = hn::OrAnd(magnitude, hn::ShiftRight<8>(words), splat<U16>(0x80));
-    return nan_above(magnitude, E::greatest, E::nan, result);
+    const auto result = hn::OrAnd(hn::Min(magnitude, splat<U16>(E::greatest)),
+                                  hn::ShiftRight<8>(words), splat<U16>(0x80));
+    return nan_above(words, Float16::greatest, E::nan, result);
   }
 };
 

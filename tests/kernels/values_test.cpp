@@ -74,12 +74,13 @@ TEST_CASE("the kernels and the reference give the documented results") {
       // The greatest fp16 twice: the sum overflows, and the average does not.
       {BOLTCCL_FLOAT16, BOLTCCL_SUM, {0x7BFF, 0x7BFF}, 0x7C00},
       {BOLTCCL_FLOAT16, BOLTCCL_AVERAGE, {0x7BFF, 0x7BFF}, 0x7BFF},
-      // 448 + 16 is a tie that rounds down; -448 - 18 overflows.
-      {BOLTCCL_FLOAT8_E4M3, BOLTCCL_SUM, {0x7E, 0x58}, 0x7E},
-      {BOLTCCL_FLOAT8_E4M3, BOLTCCL_SUM, {0xFE, 0xD9}, 0x7F},
+      // 448 + 448 and -448 - 18 saturate in e4m3; e5m2 overflows to infinity.
+      {BOLTCCL_FLOAT8_E4M3, BOLTCCL_SUM, {0x7E, 0x7E}, 0x7E},
+      {BOLTCCL_FLOAT8_E4M3, BOLTCCL_SUM, {0xFE, 0xD9}, 0xFE},
       {BOLTCCL_FLOAT8_E5M2, BOLTCCL_SUM, {0xFB, 0xFB}, 0xFC},
       // Infinity minus infinity, and NaNs among the inputs.
       {BOLTCCL_FLOAT8_E5M2, BOLTCCL_SUM, {0x7C, 0xFC}, 0x7E},
+      {BOLTCCL_FLOAT8_E4M3, BOLTCCL_SUM, {0xFF, 0}, 0x7F},
       {BOLTCCL_FLOAT16, BOLTCCL_SUM, {0x7C00, 0xFC00}, 0x7E00},
       {BOLTCCL_BFLOAT16, BOLTCCL_MAX, {0xFF81, 0x7F80}, 0x7FC0},
       {BOLTCCL_FLOAT32, BOLTCCL_MIN, {0, 0x7F800001}, 0x7FC00000},

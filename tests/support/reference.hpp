@@ -107,7 +107,7 @@ class RealType {
       magnitude =
           std::min(magnitude, (exponent - least_exponent_) * unit_ + static_cast<Word>(units));
     }
-    if (magnitude == first_special_ && !has_infinity_) return nan;
+    if (magnitude == first_special_ && !has_infinity_) --magnitude;  // saturates
     return std::signbit(value) ? sign_ | magnitude : magnitude;
   }
 
