@@ -1,0 +1,6 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(kernels_bench kernels_bench.cpp)
+  target_link_libraries(kernels_bench PRIVATE boltccl_kernels benchmark::benchmark)
+  boltccl_expose(kernels_bench ${PROJECT_SOURCE_DIR}/tests/support)
+endif()
