@@ -68,7 +68,8 @@ void write_header(Header& header, const Spec& spec) {
   header.round_depths = spec.round_depths.value_or(spec.profile == Profile::tn3205);
   header.check_buffers = spec.check_buffers;
   header.abort_on_violation = spec.abort_on_violation;
-  header.crowded = static_cast<unsigned>(spec.hosts) > std::thread::hardware_concurrency();
+  header.yield_often =
+      spec.slow_down > 1 || static_cast<unsigned>(spec.hosts) > std::thread::hardware_concurrency();
   header.post_cost = std::llround(spec.post_cost_us * 1e3 * spec.slow_down);
 }
 

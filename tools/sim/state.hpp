@@ -164,7 +164,7 @@ struct Header {
   bool round_depths;
   bool check_buffers;
   bool abort_on_violation;
-  bool crowded;  // there are more hosts than cores
+  bool yield_often;  // the wire is slowed down, or there are more hosts than cores
   Nanoseconds post_cost;
 
   alignas(platform::cache_line) std::atomic<std::uint32_t> last_number;

@@ -61,7 +61,7 @@ void share_core(const Header& header, bool found_something) {
   thread_local int empty_polls = 0;
   if (found_something) {
     empty_polls = 0;
-  } else if (++empty_polls >= (header.crowded ? 8 : 4096)) {
+  } else if (++empty_polls >= (header.yield_often ? 8 : 4096)) {
     empty_polls = 0;
     std::this_thread::yield();
   }
