@@ -1,5 +1,6 @@
 #include "platform/inherited_file.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,9 +11,16 @@
 
 namespace boltccl::platform {
 
+Descriptor inheritable(const Descriptor& original) {
+  Descriptor copy(::fcntl(original.get(), F_DUPFD, 3));
+  if (!copy) fail_system("prepare a descriptor for other processes");
+  return copy;
+}
+
 InheritedFile::InheritedFile(std::string_view text) {
 #ifdef __linux__
-  file_ = Descriptor(::memfd_create("boltccl-text", 0));
+  const Descriptor created(::memfd_create("boltccl-text", MFD_CLOEXEC));
+  if (created) file_ = inheritable(created);
   path_ = fmt::format("/proc/self/fd/{}", file_.get());
 #else
   // Opening /dev/fd/N shares one read position among all readers here, so the file needs a name.

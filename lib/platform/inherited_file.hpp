@@ -7,6 +7,9 @@
 
 namespace boltccl::platform {
 
+// A copy that survives exec, and whose number is not that of a standard stream.
+Descriptor inheritable(const Descriptor& original);
+
 // A text that this process and its children can open by path, any number of times. On Linux it has
 // no name in any folder, so nothing can leave it behind; children must inherit its descriptor.
 class InheritedFile {

@@ -1,6 +1,5 @@
 #include "sim/cluster.hpp"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -97,7 +96,8 @@ void add_objects(Objects& objects, const Port& port, int (Slots::*count)() const
 struct Cluster::Parts {
   explicit Parts(Spec described)
       : spec(with_device_names(std::move(described))),
-        shared(platform::make_shared_memory(State::bytes_for(ports(), spec.profile))),
+        shared(platform::inheritable(
+            platform::make_shared_memory(State::bytes_for(ports(), spec.profile)))),
         state(shared, ports(), spec.profile),
         matrix(matrix_of(spec)) {}
 
@@ -119,7 +119,6 @@ struct Cluster::Parts {
 };
 
 Cluster::Cluster(Spec spec) : parts_(std::make_unique<Parts>(std::move(spec))) {
-  if (::fcntl(parts_->shared.get(), F_SETFD, 0) != 0) fail_system("pass on shared memory");
   write_header(parts_->state.header(), parts_->spec);
   for (int port = 0; port < parts_->ports(); ++port) {
     write_port(parts_->state.ports()[port], port, parts_->spec);

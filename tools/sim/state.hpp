@@ -104,7 +104,24 @@ struct Endpoint {
   alignas(platform::cache_line) std::array<Frame, ring_frames> frames;
   std::array<FrameTimes, ring_frames> times;
   std::array<Nanoseconds, ring_frames> offered_at;
-  alignas(frame_bytes) std::array<std::array<std::byte, frame_bytes>, ring_frames> payload;
+  alignas(frame_bytes) std::array<std::byte, ring_frames * frame_bytes> payload;
+
+  // Visits `count` frames from `first` on, in as few pieces of memory as it can, since one long
+  // copy is quicker than many. Each piece comes with its offset in the message's buffer.
+  template <class Visit>
+  void for_each_piece(std::uint64_t first, std::uint32_t count, Visit visit) {
+    for (std::uint32_t index = 0; index < count;) {
+      const std::size_t offset = index * frame_bytes;
+      const std::size_t start = frames[(first + index) % ring_frames].block * frame_bytes;
+      std::size_t end = start;
+      for (; index < count; ++index) {
+        const Frame frame = frames[(first + index) % ring_frames];
+        if (frame.block * frame_bytes != end) break;
+        end += frame.bytes;
+      }
+      visit(offset, std::span(payload).subspan(start, end - start));
+    }
+  }
 };
 
 struct Switch {

@@ -34,7 +34,7 @@ bool QueuePair::complete_send(ibv_wc& completion) {
   const Request& request = sends_.front();
   if (request.end == WorkQueue::never) return false;
   if (request.end != WorkQueue::nothing) {
-    if (!is_paired() || request.end > peer_->offered.load(std::memory_order_acquire)) return false;
+    if (!is_paired() || !peer_has_room(request.end)) return false;
     if (context_.header.delay) {
       schedule(context_.port, self_, *peer_);
       if (!has_passed(self_, request.end, &FrameTimes::left)) return false;
@@ -72,30 +72,29 @@ bool QueuePair::complete_receive(ibv_wc& completion) {
 
 void QueuePair::deliver(const Request& request, ibv_wc& completion) const {
   completion.byte_len = 0;
+  peer_->for_each_piece(consumed_, request.frames, [&](std::size_t offset, auto piece) {
+    const std::size_t bytes = std::min(piece.size(), request.bytes - offset);
+    std::memcpy(request.data + offset, piece.data(), bytes);
+    if (bytes < piece.size()) completion.status = IBV_WC_LOC_LEN_ERR;
+    completion.byte_len += bytes;
+  });
   for (std::uint32_t index = 0; index < request.frames; ++index) {
     const Frame frame = peer_->frames[(consumed_ + index) % ring_frames];
-    const std::uint32_t offset = index * frame_bytes;
-    const std::uint32_t bytes = std::min<std::uint32_t>(frame.bytes, request.bytes - offset);
-    std::memcpy(request.data + offset, peer_->payload[frame.block].data(), bytes);
-    if (frame.damage != 0 && frame.damage <= bytes) {
-      request.data[offset + frame.damage - 1] ^= std::byte{0x10};
-    }
-    const bool ends_message = frame.frames_left == 1;
-    const bool ends_receive = index + 1 == request.frames;
-    if (ends_message != ends_receive || bytes < frame.bytes) completion.status = IBV_WC_LOC_LEN_ERR;
-    completion.byte_len += bytes;
+    const std::uint32_t damage = index * frame_bytes + frame.damage;
+    if (frame.damage != 0 && damage <= request.bytes) request.data[damage - 1] ^= std::byte{0x10};
+    if (frame.frames_left != request.frames - index) completion.status = IBV_WC_LOC_LEN_ERR;
   }
 }
 
 void QueuePair::check_unchanged(const Request& request) const {
-  for (std::uint32_t index = 0; index < request.frames; ++index) {
-    const Frame frame = self_.frames[(request.end - request.frames + index) % ring_frames];
-    if (std::memcmp(request.data + index * frame_bytes, self_.payload[frame.block].data(),
-                    frame.bytes) != 0) {
-      context_.violate(Rule::buffer_changed, "frame {} of send {} was written while in flight",
-                       index, request.id);
-      return;
-    }
+  bool changed = false;
+  self_.for_each_piece(
+      request.end - request.frames, request.frames, [&](std::size_t offset, auto piece) {
+        changed = changed || std::memcmp(request.data + offset, piece.data(), piece.size()) != 0;
+      });
+  if (changed) {
+    context_.violate(Rule::buffer_changed, "the buffer of send {} was written while in flight",
+                     request.id);
   }
 }
 

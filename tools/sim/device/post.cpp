@@ -162,7 +162,7 @@ QueuePair::Fate QueuePair::fate_of(const Request& request) {
   Port& port = context_.port;
   const auto value_of = [&](FaultKind kind) { return port.switch_of(kind).value.load(); };
   Fate fate;
-  if (published_ + request.frames > peer_->offered.load(std::memory_order_acquire)) {
+  if (!peer_has_room(published_ + request.frames)) {
     self_.sends_without_receive.add(1);
     if (port.strikes(FaultKind::kill_without_receive)) longest_deliverable_ = 0;
     fate.vanishes = port.strikes(FaultKind::drop_without_receive);
@@ -198,12 +198,7 @@ void QueuePair::transmit(Request& request, const Fate& fate, Nanoseconds time) {
   if (fate.stalls) request.end = WorkQueue::never;
   if (fate.stalls || fate.vanishes || first == request.frames) return;
 
-  const std::uint64_t done = std::min(reaped_, peer_->consumed.load(std::memory_order_acquire));
-  // Pushed last to first, so that a message tends to lie in one piece.
-  for (std::uint64_t frame = done; frame > recycled_; --frame) {
-    free_blocks_.push_back(self_.frames[(frame - 1) % ring_frames].block);
-  }
-  recycled_ = done;
+  if (free_blocks_.size() < request.frames) recycle_blocks();
 
   std::uint64_t damaged = std::numeric_limits<std::uint64_t>::max();
   if (fate.is_corrupted) {
@@ -211,20 +206,32 @@ void QueuePair::transmit(Request& request, const Fate& fate, Nanoseconds time) {
     damaged = static_cast<std::uint64_t>(offset) % request.bytes;
   }
   if (context_.header.delay) self_.times[published_ % ring_frames].posted = time;
+  const std::uint64_t start = published_;
   for (std::uint32_t index = first; index < request.frames; ++index) {
-    const std::uint32_t offset = index * frame_bytes;
-    const Frame frame = {
+    self_.frames[published_++ % ring_frames] = {
         .block = take_block(),
-        .bytes = static_cast<std::uint16_t>(std::min(frame_bytes, request.bytes - offset)),
+        .bytes =
+            static_cast<std::uint16_t>(std::min(frame_bytes, request.bytes - index * frame_bytes)),
         .frames_left = static_cast<std::uint16_t>(request.frames - index),
         .damage = static_cast<std::uint16_t>(
             damaged / frame_bytes == index ? 1 + damaged % frame_bytes : 0)};
-    std::memcpy(self_.payload[frame.block].data(), request.data + offset, frame.bytes);
-    self_.frames[published_++ % ring_frames] = frame;
   }
+  const std::byte* source = request.data + first * frame_bytes;
+  self_.for_each_piece(start, request.frames - first, [&](std::size_t offset, auto piece) {
+    std::memcpy(piece.data(), source + offset, piece.size());
+  });
   self_.published.store(published_, std::memory_order_release);
   request.copied = first == 0;
   request.end = published_;
+}
+
+void QueuePair::recycle_blocks() {
+  const std::uint64_t done = std::min(reaped_, peer_->consumed.load(std::memory_order_acquire));
+  // Pushed last to first, so that a message tends to lie in one piece.
+  for (std::uint64_t frame = done; frame > recycled_; --frame) {
+    free_blocks_.push_back(self_.frames[(frame - 1) % ring_frames].block);
+  }
+  recycled_ = done;
 }
 
 // Reusing the latest free block keeps the payload in cache, and most of it untouched.

@@ -101,6 +101,11 @@ class QueuePair : public ibv_qp {
     return far_port_ && context_.port.cuts.load(std::memory_order_relaxed) != cuts_when_connected_;
   }
   [[nodiscard]] bool is_paired() const { return peer_ && peer_->connected_to == qp_num; }
+  // Whether the other end has posted receives for all frames before `end`.
+  bool peer_has_room(std::uint64_t end) {
+    if (end > peer_offered_) peer_offered_ = peer_->offered.load(std::memory_order_acquire);
+    return end <= peer_offered_;
+  }
 
   template <class WorkRequest>
   int post_list(WorkRequest* list, WorkRequest** refused);
@@ -112,6 +117,7 @@ class QueuePair : public ibv_qp {
   void count_down_faults();
   Fate fate_of(const Request& request);
   void transmit(Request& request, const Fate& fate, Nanoseconds time);
+  void recycle_blocks();
   std::uint16_t take_block();
 
   bool complete_send(ibv_wc& completion);
@@ -134,7 +140,8 @@ class QueuePair : public ibv_qp {
   Endpoint* peer_ = nullptr;  // null if the other end was not found
   std::uint32_t cuts_when_connected_ = 0;
 
-  // Copies of what it writes to `self_`, whose cache lines the other end keeps taking.
+  // Copies of shared counts, whose cache lines the other end keeps taking.
+  std::uint64_t peer_offered_ = 0;
   std::uint64_t published_ = 0;
   std::uint64_t offered_ = 0;
   std::uint64_t consumed_ = 0;
