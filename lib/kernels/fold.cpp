@@ -41,8 +41,10 @@ Fold integer_fold(boltccl_type_t type, boltccl_op_t op) {
 
 template <class E>
 Fold float_fold(boltccl_op_t op) {
+  // Models sum these types, over as many as five Macs. fp8 is bound by its conversions instead.
+  constexpr std::size_t fast_inputs = E::bits == 16 || E::bits == 32 ? 5 : 2;
   switch (op) {
-    case BOLTCCL_SUM: return Loop<FloatReduction<E, Plus>>::fold;
+    case BOLTCCL_SUM: return Loop<FloatReduction<E, Plus>, fast_inputs>::fold;
     case BOLTCCL_PRODUCT: return Loop<FloatReduction<E, Times>>::fold;
     case BOLTCCL_MIN: return Loop<FloatExtreme<E, Least>>::fold;
     case BOLTCCL_MAX: return Loop<FloatExtreme<E, Greatest>>::fold;

@@ -43,7 +43,8 @@ HWY_INLINE std::size_t bytes_to_alignment(const std::byte* address) {
 }
 
 // Every input is read before the output is written, which lets the output be one of them.
-template <class Reduction>
+// Each number of inputs up to `FastInputs` has a body of its own, with no inner loop.
+template <class Reduction, std::size_t FastInputs = 2>
 class Loop {
  public:
   static void fold(const FoldJob& job) {
@@ -73,14 +74,9 @@ class Loop {
     const bool stream = align && job.stream;
     const std::size_t begin = align ? gap : 0;
     const std::size_t end = job.bytes - (job.bytes - begin) % stride;
-    constexpr std::make_index_sequence<unroll> vectors;
 
     if (begin != 0) fold_edge(job, 0, begin);
-    if (!portable && job.input_count == 2) {
-      fold_body<2>(job, begin, end, stream, vectors);
-    } else {
-      fold_body<0>(job, begin, end, stream, vectors);
-    }
+    choose_body<portable ? 0 : FastInputs>(job, begin, end, stream);
     if (end != job.bytes) fold_edge(job, end, job.bytes);
     if (stream) hwy::FlushStream();
   }
@@ -95,6 +91,16 @@ class Loop {
       } while (++input < job.input_count);
       store_part(D(), Reduction::finish(state, job.divisor), job.output + at, bytes);
     }
+  }
+
+  template <std::size_t Count>
+  static HWY_INLINE void choose_body(const FoldJob& job, std::size_t begin, std::size_t end,
+                                     bool stream) {
+    if constexpr (Count != 0) {
+      constexpr std::size_t next = Count == 2 ? 0 : Count - 1;
+      if (job.input_count != Count) return choose_body<next>(job, begin, end, stream);
+    }
+    fold_body<Count>(job, begin, end, stream, std::make_index_sequence<unroll>());
   }
 
   // `Count` is the number of inputs, or 0 for any. The job is copied to locals because a store of

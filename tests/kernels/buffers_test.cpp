@@ -7,8 +7,8 @@
 namespace boltccl::kernels::testing {
 namespace {
 
-// Long enough for the kernels to align their output and to stream, and not whole vectors.
-constexpr std::size_t long_bytes = 2048 + 328;
+// Long enough for the kernels to align their output, stream and prefetch, and not whole vectors.
+constexpr std::size_t long_bytes = 4096 + 584;
 
 // A page between two that fault, to catch a stray read.
 class FencedPage {
@@ -87,11 +87,12 @@ TEST_CASE("the output may be any one input") {
 }
 
 TEST_CASE("nothing is read before or after an input") {
+  constexpr std::size_t least_page_bytes = 4096;
   FencedPage left;
   FencedPage right;
   for_each_kernel([&](boltccl_type_t type, boltccl_op_t op) {
-    const Problem whole = random_problem(type, op, 2, long_bytes);
-    const std::size_t all = long_bytes / reference::type_size(type);
+    const Problem whole = random_problem(type, op, 2, least_page_bytes);
+    const std::size_t all = least_page_bytes / reference::type_size(type);
     for_each_target([&] {
       for (std::size_t count = 0; count <= all; count += count < 70 ? 1 : 101) {
         const Problem problem = whole.first(count);

@@ -3,6 +3,7 @@
 
 #include <cfenv>
 #include <numeric>
+#include <set>
 
 #include "kernels/float_mode.hpp"
 
@@ -127,6 +128,11 @@ TEST_CASE("exactly the meaningless reductions are null") {
       }
     }
   });
+}
+
+TEST_CASE("each instruction set has kernels of its own") {
+  std::set<Fold> seen;
+  for_each_target([&] { REQUIRE(seen.insert(find_fold(BOLTCCL_FLOAT32, BOLTCCL_SUM)).second); });
 }
 
 TEST_CASE("every pair of 8-bit values, alone and with a third") {
