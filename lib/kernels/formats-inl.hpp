@@ -106,40 +106,47 @@ HWY_INLINE Vector<U16> nan_above(Vector<U16> source, std::int16_t limit, U16 nan
   return hn::IfThenElse(is_nan, splat(nan), result);
 }
 
-// A bf16 is the top half of an fp32, so even and odd elements part with one shift and one mask.
+// A bf16 is the top half of an fp32.
 template <>
 struct Format<BFloat16> {
   using Word = U16;
   using Real = float;
   using Wide = FloatPair;
 
+#if HWY_ARCH_X86
+  // Even and odd elements part and meet by shifts and masks, which are cheaper here than shuffles.
   static HWY_INLINE Wide widen(Vector<U16> words) {
     return {as<float>(hn::ShiftLeft<16>(as<U32>(words))),
             as<float>(hn::And(as<U32>(words), splat<U32>(0xFFFF0000)))};
   }
-
-  // Rounds on 16-bit lanes, where one instruction serves both vectors.
   static HWY_INLINE Vector<U16> narrow(const Wide& wide) {
     const auto even = as<U32>(wide[0]);
     const auto odd = as<U32>(wide[1]);
-    const auto kept = merge(hn::ShiftRight<16>(even), odd);
-    const auto dropped = merge(even, hn::ShiftLeft<16>(odd));
-    // Setting the last bit for an odd `kept` lifts a tie, and only a tie, above one half.
-    const auto excess = hn::OrAnd(dropped, kept, splat<U16>(1));
-    const auto rounded =
-        hn::IfThenElse(hn::Gt(excess, splat<U16>(0x8000)), hn::Add(kept, splat<U16>(1)), kept);
-    // Arithmetic yields quiet NaNs, whose top half is a NaN too.
-    return nan_above(kept, BFloat16::greatest, BFloat16::nan, rounded);
+    return round(hn::OddEven(as<U16>(odd), as<U16>(hn::ShiftRight<16>(even))),
+                 hn::OddEven(as<U16>(hn::ShiftLeft<16>(odd)), as<U16>(even)));
   }
+#else
+  // On NEON each of these shuffles is one instruction, as cheap as a shift.
+  static HWY_INLINE Wide widen(Vector<U16> words) {
+    const Tag<U16> d;
+    return {as<float>(hn::InterleaveLower(d, hn::Zero(d), words)),
+            as<float>(hn::InterleaveUpper(d, hn::Zero(d), words))};
+  }
+  static HWY_INLINE Vector<U16> narrow(const Wide& wide) {
+    const auto lower = as<U16>(wide[0]);
+    const auto upper = as<U16>(wide[1]);
+    return round(hn::ConcatOdd(Tag<U16>(), upper, lower), hn::ConcatEven(Tag<U16>(), upper, lower));
+  }
+#endif
 
  private:
-  static HWY_INLINE Vector<U16> merge(Vector<U32> low_halves, Vector<U32> high_halves) {
-#if HWY_TARGET == HWY_AVX2
-    return hn::OddEven(as<U16>(high_halves), as<U16>(low_halves));
-#else
-    const auto high = splat<U32>(0xFFFF0000);
-    return as<U16>(hn::Or(hn::And(high, high_halves), hn::AndNot(high, low_halves)));
-#endif
+  // Works on the floats' top and bottom halves, so that one instruction serves both vectors.
+  static HWY_INLINE Vector<U16> round(Vector<U16> kept, Vector<U16> dropped) {
+    // Setting the last bit for an odd `kept` lifts a tie, and only a tie, above one half.
+    const auto excess = hn::OrAnd(dropped, kept, splat<U16>(1));
+    const auto minus_one = hn::VecFromMask(Tag<U16>(), hn::Gt(excess, splat<U16>(0x8000)));
+    // Arithmetic yields quiet NaNs, whose top half is a NaN too.
+    return nan_above(kept, BFloat16::greatest, BFloat16::nan, hn::Sub(kept, minus_one));
   }
 };
 
