@@ -79,6 +79,7 @@ class Lister {
            Sums sums = Sums::rank_order) {
     std::string label(algorithm_names.at(static_cast<std::size_t>(algorithm)));
     label.append(routing).append(sums == Sums::partial ? ", partial sums" : "");
+    pattern.order_flows();
     const Pacing pacing = pace(topology_, pattern);
     candidates_.push_back({algorithm, sums, std::move(label), std::move(pattern), pacing});
   }

@@ -1,8 +1,13 @@
-// One estimate for every pattern. It uses only the four exactly rounded operations, in a fixed
-// order, so every machine gets the same bits and makes the same choice.
+// One estimate for every pattern. It follows the first few pieces of every transfer along their
+// paths, which gives the latencies and the filling of the pipeline. Each further piece adds a round
+// of the busiest wire or rank.
+//
+// It uses only exactly rounded arithmetic, in a fixed order, so every machine gets the same bits
+// and makes the same choice.
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "collectives/pacing.hpp"
@@ -13,7 +18,7 @@ namespace boltccl::collectives {
 
 class CostModel {
  public:
-  // It refers to `topology` and `pattern`.
+  // It refers to `topology`.
   CostModel(const Topology& topology, const Pattern& pattern, const Pacing& pacing);
 
   // From a common start to the last rank's finish, where each block has `bytes`.
@@ -23,18 +28,24 @@ class CostModel {
   struct Edge {
     NodeId source;
     NodeId reader;
+    int from;
+    int to;
+    int slice;
     const LinkTraits* link;  // null within a rank
     std::size_t wire;
   };
+  struct Clocks;
 
-  [[nodiscard]] double wire_seconds(std::size_t bytes) const;
-  [[nodiscard]] double cpu_seconds(std::size_t bytes) const;
+  static void follow(std::span<const Edge> stage, std::span<const std::size_t> piece_bytes,
+                     std::span<double> ready, Clocks& clocks);
 
-  const Pattern& pattern_;
+  Pacing pacing_;
+  int ranks_;
+  int slices_;
+  std::size_t nodes_;
   std::size_t wires_;
-  std::size_t piece_bytes_;
-  std::vector<Edge> edges_;  // in turn
-  double path_latency_ = 0;
+  std::vector<std::vector<Edge>> stages_;  // each in the order of its flows
+  double round_seconds_ = 0;
 };
 
 }  // namespace boltccl::collectives

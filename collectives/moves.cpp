@@ -6,14 +6,19 @@
 namespace boltccl::collectives {
 namespace {
 
+NodeId fold_soonest(Pattern& pattern, int rank, std::vector<NodeId> values, Buffer buffer) {
+  int last_stage = 0;
+  for (const NodeId value : values) last_stage = std::max(last_stage, pattern[value].onward_stage);
+  return fold(pattern, rank, std::move(values), last_stage, buffer);
+}
+
 NodeId collect_in_rank_order(Pattern& pattern, const Tree& tree, Part part, Buffer buffer) {
   std::vector<NodeId> values;
-  int last_stage = 0;
+  values.reserve(pattern.ranks());
   for (int rank = 0; rank < pattern.ranks(); ++rank) {
     values.push_back(carry_up(pattern, tree, pattern.input(rank, part)));
-    last_stage = std::max(last_stage, pattern[values.back()].onward_stage);
   }
-  return fold(pattern, tree.root(), std::move(values), last_stage, buffer);
+  return fold_soonest(pattern, tree.root(), std::move(values), buffer);
 }
 
 NodeId collect_partial_sums(Pattern& pattern, const Tree& tree, Part part, Buffer buffer) {
@@ -26,7 +31,7 @@ NodeId collect_partial_sums(Pattern& pattern, const Tree& tree, Part part, Buffe
     if (is_root || !values.empty()) {
       values.push_back(sum);
       std::ranges::sort(values, {}, [&](NodeId value) { return pattern[value].rank; });
-      sum = pattern.combine(*rank, std::move(values), is_root ? buffer : Buffer::scratch);
+      sum = fold_soonest(pattern, *rank, std::move(values), is_root ? buffer : Buffer::scratch);
     }
     if (!is_root) waiting[tree.parent[*rank]].push_back(sum);
   }

@@ -41,23 +41,21 @@ int last_use(const Pattern& pattern, const Node& node) {
   return stage;
 }
 
-// Long enough for a piece to arrive before it is due to be sent on, and a round to spare; short
+// Long enough for a piece to cross, arrive and be folded before it is due to be sent on; short
 // enough for the pieces in between to fit the window.
 std::size_t choose_lag(const std::vector<UsedLink>& links, std::size_t piece_bytes) {
-  std::size_t wanted = 1;
-  std::size_t allowed = std::numeric_limits<std::size_t>::max();
   double round = 0;
+  double trip = 0;
+  std::size_t allowed = std::numeric_limits<std::size_t>::max();
   for (const auto& [link, transfers] : links) {
-    const double per_byte = std::max(1 / link->rate, link->cpu_per_byte);
-    round = std::max(round, static_cast<double>(piece_bytes) * per_byte);
-  }
-  for (const auto& [link, transfers] : links) {
-    const auto in_flight = static_cast<std::size_t>(std::ceil(link->latency / round));
+    const double piece =
+        static_cast<double>(piece_bytes) * std::max(1 / link->rate, link->cpu_per_byte);
+    round = std::max(round, piece * static_cast<double>(transfers));
+    trip = std::max(trip, link->latency + 2 * piece);
     const std::size_t rounds_in_window = link->window_bytes / (piece_bytes * transfers);
-    wanted = std::max(wanted, in_flight + 1);
     allowed = std::min(allowed, std::max<std::size_t>(rounds_in_window, 2) - 1);
   }
-  return std::min(wanted, allowed);
+  return std::min(static_cast<std::size_t>(std::ceil(trip / round)), allowed);
 }
 
 }  // namespace

@@ -50,4 +50,22 @@ void Pattern::align(std::span<const NodeId> group) {
   }
 }
 
+void Pattern::order_flows() {
+  std::vector<int> hops_left(nodes_.size(), 0);
+  for (std::size_t id = nodes_.size(); id-- > 0;) {
+    for (const NodeId reader : nodes_[id].readers) {
+      const int hop = nodes_[reader].rank == nodes_[id].rank ? 0 : 1;
+      hops_left[id] = std::max(hops_left[id], hops_left[reader] + hop);
+    }
+  }
+  std::vector<std::pair<int, int>> keys;
+  keys.reserve(nodes_.size());
+  for (NodeId id = 0; id < nodes_.size(); ++id) keys.emplace_back(-hops_left[id], nodes_[id].flow);
+  std::vector<std::pair<int, int>> sorted = keys;
+  std::ranges::sort(sorted);
+  for (NodeId id = 0; id < nodes_.size(); ++id) {
+    nodes_[id].flow = static_cast<int>(std::ranges::lower_bound(sorted, keys[id]) - sorted.begin());
+  }
+}
+
 }  // namespace boltccl::collectives

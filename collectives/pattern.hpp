@@ -49,6 +49,8 @@ class Pattern {
   // Gives unread nodes, each on another rank, one turn. They may then wait for each other's sources
   // to be sent.
   void align(std::span<const NodeId> group);
+  // The last edit: within each stage, what has farthest to go afterwards crosses first.
+  void order_flows();
 
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int slices() const { return slices_; }

@@ -1,7 +1,6 @@
 #include "collectives/trees.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <limits>
 #include <utility>
@@ -49,8 +48,13 @@ class Grower {
                           std::vector<Offer>(size)});
       attach(saplings.back(), root, 0);
     }
-    for (std::size_t count = 1; count < size; ++count) {
-      for (Sapling& sapling : saplings) extend(sapling);
+    // Short paths leave no choice, so their load must be known before longer ones are laid.
+    for (;;) {
+      const double nearest = std::ranges::min_element(saplings, {}, &Sapling::next)->next;
+      if (nearest == never) break;
+      for (Sapling& sapling : saplings) {
+        if (sapling.next == nearest) extend(sapling);
+      }
     }
     Forest forest;
     for (Sapling& sapling : saplings) forest.push_back(std::move(sapling.tree));
@@ -72,6 +76,7 @@ class Grower {
     Tree tree;
     std::vector<double> distance;  // from the root; `never` while outside the tree
     std::vector<Offer> offers;     // each outside rank's best, when it was last looked at
+    double next = never;           // trees with the least of this grow first
   };
 
   [[nodiscard]] double distance_via(const Sapling& sapling, int parent, int rank) const {
@@ -102,6 +107,10 @@ class Grower {
     sapling.offers[rank] = {};
     for (int other = 0; other < topology_.size(); ++other) {
       if (sapling.distance[other] == never) offer(sapling, rank, other);
+    }
+    sapling.next = std::ranges::min(sapling.offers, {}, &Offer::price).price.first;
+    if (routing_ == Routing::least_load && sapling.next != never) {
+      sapling.next = static_cast<double>(sapling.tree.order.size());
     }
   }
 
