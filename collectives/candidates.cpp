@@ -60,8 +60,10 @@ class Lister {
       roots.resize(topology_.size());
       std::iota(roots.begin(), roots.end(), 0);
     }
-    const bool with_halves =
-        collective_ != Collective::barrier && collective_ != Collective::broadcast;
+    constexpr int most_ranks_for_halves = 16;  // beyond, they gain little and are slow to lay out
+    const bool with_halves = topology_.size() <= most_ranks_for_halves &&
+                             collective_ != Collective::barrier &&
+                             collective_ != Collective::broadcast;
     const std::vector<Routes> all_routes = list_routes(topology_, roots, with_halves);
     for (const Routes& routes : all_routes) add_one_shot(routes);
     if (collective_ == Collective::all_reduce) {

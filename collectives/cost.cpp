@@ -23,7 +23,7 @@ double cpu_seconds(const LinkTraits& link, std::size_t bytes) {
 
 struct CostModel::Clocks {
   std::vector<double> wire_free;
-  std::vector<double> work;  // by rank, without its waits, since it does other things in those
+  std::vector<double> work;       // by rank, without its waits, since it does other things in those
   std::vector<double> busy = {};  // by rank, until when, within the present batch of jobs
   std::vector<double> arrivals = {};
   double finish = 0;
@@ -63,7 +63,8 @@ CostModel::CostModel(const Topology& topology, const Pattern& pattern, const Pac
   }
   round_seconds_ = std::max(std::ranges::max(wire_load), std::ranges::max(rank_load));
   for (std::vector<Edge>& stage : stages_) {
-    std::ranges::stable_sort(stage, {}, [&](const Edge& edge) { return pattern[edge.reader].flow; });
+    std::ranges::stable_sort(stage, {},
+                             [&](const Edge& edge) { return pattern[edge.reader].flow; });
   }
 }
 

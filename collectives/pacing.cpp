@@ -70,7 +70,6 @@ Pacing pace(const Topology& topology, const Pattern& pattern) {
   for (const UsedLink& link : links) {
     pacing.piece_bytes = std::min(pacing.piece_bytes, link.traits->window_bytes / 4);
   }
-  pacing.piece_bytes = std::max<std::size_t>(pacing.piece_bytes, 1);
   pacing.lag = choose_lag(links, pacing.piece_bytes);
 
   std::vector<std::size_t> lanes(topology.size(), 0);

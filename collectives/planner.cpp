@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -17,6 +19,36 @@ namespace {
 bool has_private_lengths(const Call& call) {
   return call.uneven && call.collective != Collective::all_gather &&
          call.collective != Collective::reduce_scatter;
+}
+
+void check_traits(const Topology& topology) {
+  const auto is_time = [](double seconds) { return seconds >= 0 && std::isfinite(seconds); };
+  for (int a = 0; a < topology.size(); ++a) {
+    for (int b = a + 1; b < topology.size(); ++b) {
+      const auto& link = topology.link(a, b);
+      if (!link) continue;
+      if (link->rate >= 1 && std::isfinite(link->rate) && is_time(link->latency) &&
+          is_time(link->cpu_per_message) && is_time(link->cpu_per_byte) && link->frame_bytes > 0 &&
+          link->piece_bytes > 0 && link->window_bytes >= 4) {
+        continue;
+      }
+      throw Error(BOLTCCL_INVALID_SETTING,
+                  fmt::format("the link between ranks {} and {} reports impossible traits; its "
+                              "transport must give a positive rate, frame, piece and window, and "
+                              "finite times that are not negative",
+                              a, b));
+    }
+  }
+}
+
+void check_connected(const Topology& topology) {
+  if (const std::vector<int> apart = topology.unreachable(); !apart.empty()) {
+    throw Error(
+        BOLTCCL_INVALID_SETTING,
+        fmt::format("the topology is disconnected: no chain of links joins rank 0 to {} {}; "
+                    "add a cable, or allow TCP between them",
+                    apart.size() == 1 ? "rank" : "ranks", fmt::join(apart, ", ")));
+  }
 }
 
 std::size_t total_bytes(std::span<const Block> blocks) {
@@ -39,13 +71,8 @@ Planner::Planner(Topology topology, std::string_view algorithms)
       overrides_(parse_overrides(algorithms)),
       full_mesh_(topology_.is_full_mesh()),
       menus_(collective_names.size() * topology_.size()) {
-  if (const std::vector<int> apart = topology_.unreachable(); !apart.empty()) {
-    throw Error(
-        BOLTCCL_INVALID_SETTING,
-        fmt::format("the topology is disconnected: no chain of links joins rank 0 to {} {}; "
-                    "add a cable, or allow TCP between them",
-                    apart.size() == 1 ? "rank" : "ranks", fmt::join(apart, ", ")));
-  }
+  check_traits(topology_);
+  check_connected(topology_);
 }
 
 bool Planner::needs_pair_bytes(const Call& call) const {

@@ -21,7 +21,8 @@ namespace boltccl::collectives {
 class Planner {
  public:
   // `algorithms` overrides the cost model, in the form of BOLTCCL_ALGORITHM; empty leaves it be.
-  // Throws Error(BOLTCCL_INVALID_SETTING) for a bad override or a disconnected topology.
+  // Throws Error(BOLTCCL_INVALID_SETTING) for a bad override, impossible link traits or a
+  // disconnected topology.
   Planner(Topology topology, std::string_view algorithms);
 
   // Overwrites `schedule` with the part of `rank`. Only the first call of each collective and root

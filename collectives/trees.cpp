@@ -128,7 +128,11 @@ class Grower {
         return;
       }
       *best = {};
-      for (const int inside : sapling.tree.order) offer(sapling, inside, rank);
+      for (const int inside : sapling.tree.order) {
+        // Ranks joined in order of distance, so the rest are too far.
+        if (routing_ != Routing::least_load && sapling.distance[inside] >= best->price.first) break;
+        offer(sapling, inside, rank);
+      }
     }
   }
 

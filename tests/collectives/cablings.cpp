@@ -31,7 +31,8 @@ bool is_first_of_its_shape(int ranks, unsigned pairs) {
   while (std::ranges::next_permutation(names).found) {
     unsigned renamed = 0;
     for (int a = 0; a < ranks; ++a) {
-      for (int b = 0; b < a; ++b) renamed |= pairs & pair_bit(a, b) ? pair_bit(names[a], names[b]) : 0;
+      for (int b = 0; b < a; ++b)
+        renamed |= pairs & pair_bit(a, b) ? pair_bit(names[a], names[b]) : 0;
     }
     if (renamed < pairs) return false;
   }

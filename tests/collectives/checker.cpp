@@ -24,7 +24,8 @@ class Terms {
     const auto [entry, is_new] = known_.try_emplace(operands, leaves_.size());
     if (is_new) {
       std::vector<int> all;
-      for (const int term : operands) all.insert(all.end(), leaves_[term].begin(), leaves_[term].end());
+      for (const int term : operands)
+        all.insert(all.end(), leaves_[term].begin(), leaves_[term].end());
       std::ranges::sort(all);
       leaves_.push_back(all);
     }
@@ -96,7 +97,8 @@ class Checker {
     };
     std::size_t longest = 0;
     for (const int peer : all_ranks_) {
-      longest = std::max({longest, end(job_.in_input(rank, peer)), end(job_.in_output(peer, rank))});
+      longest =
+          std::max({longest, end(job_.in_input(rank, peer)), end(job_.in_output(peer, rank))});
     }
     Memory memory{0, longest, 2 * longest, {}};
     // In place, what a rank gives itself is already where it belongs.
@@ -105,7 +107,8 @@ class Checker {
       memory.output = job_.in_input(rank, rank)->offset / width_;
     }
     const Schedule& schedule = schedules_[rank];
-    const std::size_t scratch = schedule.lanes * schedule.lane_pieces * schedule.piece_bytes / width_;
+    const std::size_t scratch =
+        schedule.lanes * schedule.lane_pieces * schedule.piece_bytes / width_;
     memory.cells.resize(memory.scratch + scratch);
     for (const int peer : all_ranks_) {
       const Block input = job_.in_input(rank, peer).value_or(Block{});

@@ -97,8 +97,8 @@ class Lister {
       if (sends[k].first == sends[k - 1].first) disagree("which of two pieces has a turn");
       send.after.push_back(sends[k - 1].second);
       write.after.push_back(receipts[k - 1].second);
-      while (oldest < k && (window == Window::one_slot ||
-                            in_flight > topology_.link(from, to)->window_bytes)) {
+      while (oldest < k &&
+             (window == Window::one_slot || in_flight > topology_.link(from, to)->window_bytes)) {
         in_flight -= events_[sends[oldest].second].bytes;
         send.credit = {receipts[oldest++].second};
       }

@@ -41,7 +41,9 @@ class Job {
   [[nodiscard]] bool contributes(int from, int to) const;
   [[nodiscard]] bool input_has_blocks() const;
   [[nodiscard]] bool output_has_blocks() const;
-  [[nodiscard]] std::size_t bytes(int from, int to) const { return pair_bytes_[from * ranks_ + to]; }
+  [[nodiscard]] std::size_t bytes(int from, int to) const {
+    return pair_bytes_[from * ranks_ + to];
+  }
   void lay_out();
 
   int ranks_;
