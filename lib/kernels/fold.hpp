@@ -8,7 +8,7 @@
 namespace boltccl::kernels {
 
 // output[i] = inputs[0][i] OP inputs[1][i] OP ..., from left to right, in one pass.
-// There are at least two inputs. Nothing need be aligned, and `output` may equal any one input.
+// There are 2 to 256 inputs. Nothing need be aligned, and `output` may equal any one input.
 struct FoldJob {
   std::byte* output = nullptr;
   const std::byte* const* inputs = nullptr;
@@ -21,6 +21,7 @@ struct FoldJob {
 using Fold = void (*)(const FoldJob& job);
 
 // Null where the operation means nothing for the type, such as the minimum of complex numbers.
+// docs/numerics.md defines the results.
 Fold find_fold(boltccl_type_t type, boltccl_op_t op);
 
 // Copies to memory that will not be read again before it would have left the cache.

@@ -64,8 +64,11 @@ class Loop {
   static constexpr std::size_t stride = unroll * width;
 
   static HWY_INLINE void fold_all(const FoldJob& job) {
-    if (job.bytes < stride) return fold_edge(job, 0, job.bytes);
-    fold_long(job);
+    if (job.bytes < stride) {
+      fold_edge(job, 0, job.bytes);
+    } else {
+      fold_long(job);
+    }
   }
 
   static HWY_NOINLINE void fold_long(const FoldJob& job) {

@@ -23,7 +23,7 @@ class FencedPage {
 
   std::byte* place(const Bytes& bytes, bool at_end) {
     std::byte* start = at_end ? begin() + size_ - bytes.size() : begin();
-    std::copy(bytes.begin(), bytes.end(), start);
+    std::ranges::copy(bytes, start);
     return start;
   }
 

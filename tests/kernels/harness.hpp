@@ -52,7 +52,7 @@ class Guarded {
         begin_(margin + -reinterpret_cast<std::uintptr_t>(storage_.data()) % margin +
                offset % margin),
         end_(begin_ + contents.size()) {
-    std::copy(contents.begin(), contents.end(), data());
+    std::ranges::copy(contents, data());
   }
 
   std::byte* data() { return storage_.data() + begin_; }

@@ -126,7 +126,8 @@ __extension__ using Int128 = __int128;
 
 inline Word fold_bools(boltccl_op_t op, std::span<const Word> words) {
   const auto zeros = static_cast<std::size_t>(std::count(words.begin(), words.end(), 0));
-  return (op == BOLTCCL_SUM || op == BOLTCCL_MAX ? zeros < words.size() : zeros == 0) ? 1 : 0;
+  const bool is_or = op == BOLTCCL_SUM || op == BOLTCCL_MAX;
+  return static_cast<Word>(is_or ? zeros < words.size() : zeros == 0);
 }
 
 inline Word fold_integers(const Layout& layout, boltccl_op_t op, std::span<const Word> words,
