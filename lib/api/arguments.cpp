@@ -1,0 +1,201 @@
+#include "api/arguments.hpp"
+
+#include <algorithm>
+
+#include "api/buffers.hpp"
+
+namespace boltccl::api {
+namespace {
+
+using collectives::Block;
+using collectives::Collective;
+
+// What a buffer holds on this rank.
+enum class Holds : std::uint8_t { nothing, one_block, all_blocks };
+
+struct Shape {
+  Holds input;
+  Holds output;
+};
+
+Shape shape_of(Collective collective, bool is_root) {
+  const Holds one = Holds::one_block;
+  const Holds all = Holds::all_blocks;
+  const auto at_root = [&](Holds holds) { return is_root ? holds : Holds::nothing; };
+  switch (collective) {
+    case Collective::all_reduce: return {one, one};
+    case Collective::reduce: return {one, at_root(one)};
+    case Collective::broadcast: return {at_root(one), one};
+    case Collective::all_gather: return {one, all};
+    case Collective::reduce_scatter: return {all, one};
+    case Collective::all_to_all: return {all, all};
+    case Collective::gather: return {one, at_root(all)};
+    case Collective::scatter: return {at_root(all), one};
+    case Collective::barrier: break;
+  }
+  return {Holds::nothing, Holds::nothing};
+}
+
+[[noreturn]] void refuse_overlap() {
+  fail(BOLTCCL_INVALID_ARGUMENT,
+       "the input and the output overlap; in place, they must be the same buffer, or one must be "
+       "this rank's block of the other");
+}
+
+// Returns the operation as the digest knows it.
+boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_op_t op,
+                              engine::CollectivePart& part) {
+  part.reduction.type = type;
+  part.call.value_bytes = element_bytes(type);
+  if (engine::is_builtin(op)) [[likely]] {
+    part.reduction.kernel = kernels::find_fold(type, op);
+    if (part.reduction.kernel == nullptr) {
+      fail(BOLTCCL_INVALID_ARGUMENT, "{} has no {}", engine::types.at(type).name,
+           engine::op_names.at(op));
+    }
+    // An integer mean is exact only if one fold sees all the values.
+    part.call.rank_order = comm.rank_order || (op == BOLTCCL_AVERAGE && type <= BOLTCCL_UINT64);
+    return op;
+  }
+  const std::lock_guard lock(comm.mutex);
+  const auto found = comm.user_ops.find(op);
+  if (found == comm.user_ops.end()) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "{} is not an operation of this communicator", op);
+  }
+  part.reduction.user = found->second;
+  part.call.value_bytes *= found->second.width;
+  part.call.rank_order = true;
+  if (part.call.value_bytes > engine::UserOp::largest_value) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "a value of this operation has {} bytes, past the limit of {}",
+         part.call.value_bytes, engine::UserOp::largest_value);
+  }
+  return engine::user_op;
+}
+
+std::size_t block_bytes(std::size_t count, const Arguments& arguments,
+                        const engine::CollectivePart& part) {
+  const std::size_t width = part.reduction.user.width;
+  if (width > 1 && count % width != 0) [[unlikely]] {
+    fail(BOLTCCL_INVALID_ARGUMENT, "a count of {} is not a multiple of the operation's width, {}",
+         count, width);
+  }
+  return bytes_in(count, element_bytes(arguments.type), "count");
+}
+
+// All but the lengths.
+boltccl_op_t prepare(boltccl_comm& comm, const Arguments& arguments, engine::CollectivePart& part) {
+  check_rank(arguments.root, comm.size, "root");
+  part.call.collective = arguments.collective;
+  part.call.root = arguments.root;
+  part.call.uneven = arguments.uneven;
+  part.input = static_cast<const std::byte*>(arguments.input);
+  part.output = static_cast<std::byte*>(arguments.output);
+  return arguments.op ? choose_reduction(comm, arguments.type, *arguments.op, part) : engine::no_op;
+}
+
+// Lists the blocks of a buffer, and returns this rank's own.
+Block list_blocks(const boltccl_comm& comm, const Arguments& arguments, Holds holds,
+                  Arguments::Blocks lists, const engine::CollectivePart& part,
+                  std::vector<Block>& blocks) {
+  blocks.clear();
+  if (holds != Holds::all_blocks) return {};
+  given(lists.counts, "counts");
+  std::size_t end = 0;
+  for (int rank = 0; rank < comm.size; ++rank) {
+    const std::size_t offset =
+        lists.offsets == nullptr
+            ? end
+            : bytes_in(lists.offsets[rank], element_bytes(arguments.type), "an offset");
+    blocks.push_back({offset, block_bytes(lists.counts[rank], arguments, part)});
+    end = offset + blocks.back().bytes;
+  }
+  return blocks[comm.rank];
+}
+
+void check_blocks_apart(const engine::CollectivePart& part, std::span<const Block> inputs,
+                        std::span<const Block> outputs) {
+  const auto in = [&](Block block) {
+    return Extent(part.input, block.offset, block.bytes, "input");
+  };
+  const auto out = [&](Block block) {
+    return Extent(part.output, block.offset, block.bytes, "output");
+  };
+  std::ranges::for_each(inputs, in);
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const Extent written = out(outputs[index]);
+    for (std::size_t earlier = 0; earlier < index; ++earlier) {
+      if (!written.overlaps(out(outputs[earlier]))) continue;
+      fail(BOLTCCL_INVALID_ARGUMENT, "the output blocks of ranks {} and {} overlap", earlier,
+           index);
+    }
+    for (std::size_t read = 0; read < inputs.size(); ++read) {
+      const bool is_own = inputs.size() != outputs.size() || read == index;
+      if (part.call.in_place && is_own && in(inputs[read]).start == written.start) continue;
+      if (written.overlaps(in(inputs[read]))) refuse_overlap();
+    }
+  }
+}
+
+}  // namespace
+
+void prepare_even(boltccl_comm& comm, const Arguments& arguments, engine::CollectivePart& part) {
+  const boltccl_op_t op = prepare(comm, arguments, part);
+  const std::size_t bytes = block_bytes(*arguments.count, arguments, part);
+  const Shape shape = shape_of(arguments.collective, arguments.root == comm.rank);
+  const auto length = [&](Holds holds) -> std::size_t {
+    if (holds == Holds::all_blocks) return bytes_in(bytes, comm.size, "a block's length");
+    return holds == Holds::one_block ? bytes : 0;
+  };
+  const Extent input(part.input, 0, length(shape.input), "input");
+  const Extent output(part.output, 0, length(shape.output), "output");
+  if (input.overlaps(output)) {
+    const std::size_t own = shape.input == shape.output ? 0 : bytes * comm.rank;
+    const bool input_is_whole = shape.input == Holds::all_blocks;
+    if (input.start + (input_is_whole ? own : 0) != output.start + (input_is_whole ? 0 : own)) {
+      refuse_overlap();
+    }
+    part.call.in_place = true;
+  }
+  part.call.bytes = bytes;
+  part.digest = engine::digest_of(part.call, arguments.type, op);
+  static const std::size_t knob =
+      std::getenv("STREAM") ? std::strtoull(std::getenv("STREAM"), 0, 10) << 20 : ~0ULL;
+  part.outgrows_cache = output.bytes >= knob && !part.call.in_place;
+}
+
+void prepare_uneven(boltccl_comm& comm, const Arguments& arguments, boltccl_request& request) {
+  engine::CollectivePart& part = request.collective;
+  const boltccl_op_t op = prepare(comm, arguments, part);
+  const Shape shape = shape_of(arguments.collective, arguments.root == comm.rank);
+  Block own_input =
+      list_blocks(comm, arguments, shape.input, arguments.input_blocks, part, request.input_blocks);
+  Block own_output = list_blocks(comm, arguments, shape.output, arguments.output_blocks, part,
+                                 request.output_blocks);
+  part.call.input_blocks = request.input_blocks;
+  part.call.output_blocks = request.output_blocks;
+
+  const std::size_t listed = shape.input == Holds::all_blocks ? own_input.bytes : own_output.bytes;
+  part.call.bytes = arguments.count ? block_bytes(*arguments.count, arguments, part) : listed;
+  if (shape.input != Holds::all_blocks) own_input.bytes = part.call.bytes;
+  if (shape.output != Holds::all_blocks) own_output.bytes = part.call.bytes;
+  if (own_input.bytes != own_output.bytes) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "rank {} would send itself {} bytes, but receive {}", comm.rank,
+         own_input.bytes, own_output.bytes);
+  }
+
+  const auto blocks_in = [](Holds holds, std::span<const Block> all, const Block& own) {
+    return holds == Holds::one_block ? std::span(&own, 1) : all;
+  };
+  const auto inputs = blocks_in(shape.input, request.input_blocks, own_input);
+  const auto outputs = blocks_in(shape.output, request.output_blocks, own_output);
+  part.call.in_place =
+      !inputs.empty() && !outputs.empty() &&
+      (shape.input == shape.output
+           ? part.input == part.output && std::ranges::equal(inputs, outputs)
+           : own_input.bytes > 0 && Extent(part.input, own_input.offset, 0, "input").start ==
+                                        Extent(part.output, own_output.offset, 0, "output").start);
+  check_blocks_apart(part, inputs, outputs);
+  part.digest = engine::digest_of(part.call, arguments.type, op);
+}
+
+}  // namespace boltccl::api

@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <climits>
+
+#include "api/arguments.hpp"
+
+namespace boltccl::api {
+namespace {
+
+void check_place(int rank, int size) {
+  if (size < 1 || size > BOLTCCL_MAX_RANKS) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "size is {}, but must be 1 to {}", size, int{BOLTCCL_MAX_RANKS});
+  }
+  check_rank(rank, size, "rank");
+}
+
+void start(boltccl_comm_t* comm, const boltccl_config_t* config, auto meet) {
+  given(comm, "comm") = nullptr;
+  const settings::Settings settings = settings::load_settings(config);
+  *comm = new boltccl_comm(bootstrap::start(settings, [&] { return meet(settings); }),
+                           settings.rank_order);
+}
+
+void run(boltccl_comm& comm, const Arguments& arguments) {
+  engine::CollectivePart part;
+  prepare_even(comm, arguments, part);
+  run_blocking(comm, nullptr, part);
+}
+
+boltccl_comm* split(boltccl_comm& parent, int color, int key) {
+  if (color < 0 && color != BOLTCCL_NO_COLOR) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "color is {}, but must be BOLTCCL_NO_COLOR or not negative",
+         color);
+  }
+  struct Wish {
+    int color;
+    int key;
+    engine::CommunicatorId id;
+  };
+  const Wish own{color, key, parent.node().reserve_id()};
+  std::vector<Wish> wishes(parent.size);
+  run(parent, {collectives::Collective::all_gather, &own, wishes.data(), sizeof own});
+
+  std::vector<int> ranks;
+  for (int rank = 0; rank < parent.size; ++rank) {
+    if (wishes[rank].color == color) ranks.push_back(rank);
+  }
+  std::ranges::stable_sort(ranks, {}, [&](int rank) { return wishes[rank].key; });
+
+  // Whatever happens here, the others expect this rank at the barrier, which tells each member that
+  // all are ready to receive.
+  bootstrap::Membership membership = parent.membership;
+  membership.communicator = nullptr;
+  std::optional<Error> failure;
+  try {
+    if (color != BOLTCCL_NO_COLOR) {
+      engine::Group group = parent.engine().group().subgroup(ranks);
+      for (int rank = 0; rank < group.size(); ++rank)
+        group.members[rank].id = wishes[ranks[rank]].id;
+      membership.communicator = &parent.node().open(std::move(group));
+    }
+  } catch (const Error& error) {
+    failure = error;
+  }
+  try {
+    run(parent, {.collective = collectives::Collective::barrier, .count = 0});
+  } catch (const Error& error) {
+    failure = error;
+    if (membership.communicator != nullptr) {
+      parent.node().abort(*membership.communicator, error);
+      parent.node().close(*membership.communicator);
+    }
+  }
+  if (failure) throw Error(*failure);
+  return color == BOLTCCL_NO_COLOR ? nullptr : new boltccl_comm(membership, parent.rank_order);
+}
+
+}  // namespace
+}  // namespace boltccl::api
+
+using namespace boltccl;
+using api::given;
+using api::guard;
+
+boltccl_result_t boltccl_get_unique_id(boltccl_unique_id_t* id) {
+  return guard(__func__, [&] {
+    boltccl_unique_id_t& result = given(id, "id");
+    result = bootstrap::make_unique_id(settings::load_settings(nullptr));
+  });
+}
+
+boltccl_result_t boltccl_comm_init_rank(boltccl_comm_t* comm, int size,
+                                        const boltccl_unique_id_t* id, int rank,
+                                        const boltccl_config_t* config) {
+  return guard(__func__, [&] {
+    api::start(comm, config, [&](const settings::Settings& settings) {
+      api::check_place(rank, size);
+      return bootstrap::meet_by_id(given(id, "id"), rank, size, settings);
+    });
+  });
+}
+
+boltccl_result_t boltccl_comm_init_env(boltccl_comm_t* comm, const boltccl_config_t* config) {
+  return guard(__func__, [&] { api::start(comm, config, bootstrap::meet_by_environment); });
+}
+
+boltccl_result_t boltccl_comm_init_callback(boltccl_comm_t* comm, int size, int rank,
+                                            boltccl_all_gather_fn all_gather, void* context,
+                                            const boltccl_config_t* config) {
+  return guard(__func__, [&] {
+    api::start(comm, config, [&](const settings::Settings& /*settings*/) {
+      api::check_place(rank, size);
+      return bootstrap::meet_by_callback(given(all_gather, "all_gather"), context, rank, size);
+    });
+  });
+}
+
+boltccl_result_t boltccl_comm_split(boltccl_comm_t comm, int color, int key,
+                                    boltccl_comm_t* group) {
+  return guard(__func__, [&] {
+    given(group, "group") = nullptr;
+    *group = api::split(given(comm, "comm"), color, key);
+  });
+}
+
+boltccl_result_t boltccl_comm_duplicate(boltccl_comm_t comm, boltccl_comm_t* copy) {
+  return guard(__func__, [&] {
+    given(copy, "copy") = nullptr;
+    *copy = api::split(given(comm, "comm"), 0, 0);
+  });
+}
+
+boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm) {
+  return guard(__func__, [&] {
+    const boltccl_comm& self = given(comm, "comm");
+    self.node().abort(self.engine(),
+                      make_error(BOLTCCL_ABORTED, "rank {} aborted the communicator", self.rank));
+  });
+}
+
+boltccl_result_t boltccl_comm_destroy(boltccl_comm_t comm) {
+  return guard(__func__, [&] {
+    if (comm == nullptr) return;
+    const std::unique_ptr<boltccl_comm> owner(comm);
+    if (const auto disagreement = comm->node().close(comm->engine())) throw Error(*disagreement);
+  });
+}
+
+boltccl_result_t boltccl_comm_rank(boltccl_comm_t comm, int* rank) {
+  return guard(__func__, [&] { given(rank, "rank") = given(comm, "comm").rank; });
+}
+
+boltccl_result_t boltccl_comm_size(boltccl_comm_t comm, int* size) {
+  return guard(__func__, [&] { given(size, "size") = given(comm, "comm").size; });
+}
+
+boltccl_result_t boltccl_comm_transport(boltccl_comm_t comm, int peer, const char** name) {
+  return guard(__func__, [&] {
+    api::check_rank(peer, given(comm, "comm").size, "peer");
+    given(name, "name") = comm->engine().group().members[peer].connection->transport_name().c_str();
+  });
+}
+
+boltccl_result_t boltccl_comm_describe(boltccl_comm_t comm, const char** text) {
+  return guard(__func__, [&] {
+    const std::lock_guard lock(given(comm, "comm").mutex);
+    if (comm->description.empty()) {
+      const engine::Group& group = comm->engine().group();
+      comm->description =
+          group.describe() + collectives::Planner(group.topology(), group.algorithms).describe();
+    }
+    given(text, "text") = comm->description.c_str();
+  });
+}
+
+boltccl_result_t boltccl_op_create(boltccl_comm_t comm, boltccl_reduce_fn function, void* context,
+                                   size_t width, boltccl_op_t* op) {
+  return guard(__func__, [&] {
+    given(op, "op");
+    given(function, "function");
+    if (width < 1 || width > engine::UserOp::largest_value) {
+      fail(BOLTCCL_INVALID_ARGUMENT, "width is {}, but must be 1 to {}", width,
+           engine::UserOp::largest_value);
+    }
+    const std::lock_guard lock(given(comm, "comm").mutex);
+    // Each communicator counts from its own start, so that another's handle is refused.
+    do {
+      const std::uint32_t number = (comm->engine().id() << 16) + comm->ops_created++;
+      *op = static_cast<boltccl_op_t>(number % (INT_MAX - BOLTCCL_OP_COUNT)) + BOLTCCL_OP_COUNT;
+    } while (!comm->user_ops.emplace(*op, engine::UserOp{function, context, width}).second);
+  });
+}
+
+boltccl_result_t boltccl_op_destroy(boltccl_comm_t comm, boltccl_op_t op) {
+  return guard(__func__, [&] {
+    const std::lock_guard lock(given(comm, "comm").mutex);
+    if (comm->user_ops.erase(op) == 0) {
+      fail(BOLTCCL_INVALID_ARGUMENT, "{} is not a user operation of this communicator", op);
+    }
+  });
+}

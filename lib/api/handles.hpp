@@ -1,0 +1,92 @@
+// What the C ABI's handles point to.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "api/guard.hpp"
+#include "bootstrap/startup.hpp"
+
+namespace boltccl::api {
+
+// Finished requests, kept for the next calls. It outlives its communicator while any is unfinished.
+class RequestPool : public std::enable_shared_from_this<RequestPool> {
+ public:
+  std::unique_ptr<boltccl_request> take(boltccl_comm& comm);
+  static void give_back(std::unique_ptr<boltccl_request> request);
+
+ private:
+  engine::Baton baton_;
+  std::vector<std::unique_ptr<boltccl_request>> spare_;
+};
+
+// A call this long is worth waking the progress thread for.
+inline constexpr std::size_t long_call_bytes = 128 << 10;
+
+}  // namespace boltccl::api
+
+// NOLINTBEGIN(readability-identifier-naming): these have the C ABI's names.
+struct boltccl_comm {
+  boltccl_comm(boltccl::bootstrap::Membership joined, bool in_rank_order)
+      : membership(std::move(joined)),
+        rank(membership.communicator->group().rank),
+        size(membership.communicator->group().size()),
+        rank_order(in_rank_order) {}
+
+  [[nodiscard]] boltccl::engine::Node& node() const { return *membership.node; }
+  [[nodiscard]] boltccl::engine::Communicator& engine() const { return *membership.communicator; }
+
+  boltccl::bootstrap::Membership membership;
+  int rank;
+  int size;
+  bool rank_order;
+  std::shared_ptr<boltccl::api::RequestPool> requests =
+      std::make_shared<boltccl::api::RequestPool>();
+
+  std::mutex mutex;  // for the rest
+  std::map<boltccl_op_t, boltccl::engine::UserOp> user_ops;
+  std::uint32_t ops_created = 0;
+  std::string description;
+};
+
+struct boltccl_request {
+  boltccl::engine::Request state;
+  boltccl::engine::CollectivePart collective;
+  boltccl::engine::SendPart send;
+  boltccl::engine::ReceivePart receive;
+  std::vector<boltccl::collectives::Block> input_blocks;
+  std::vector<boltccl::collectives::Block> output_blocks;
+
+  boltccl_comm* comm = nullptr;  // may have been destroyed once the state is done
+  std::shared_ptr<boltccl::api::RequestPool> pool;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace boltccl::api {
+
+// Hands over the outcome of a request that is done.
+inline void report(const engine::Request& state, boltccl_status_t* status) {
+  if (status != nullptr) *status = state.status;
+  if (state.error) [[unlikely]]
+    throw Error(*state.error);
+}
+
+void run_blocking(boltccl_comm& comm, boltccl_status_t* status, auto&... parts) {
+  engine::Request state;
+  comm.node().run(comm.engine(), state, parts...);
+  report(state, status);
+}
+
+// `parts` lie in `request`.
+boltccl_request* run_in_background(std::unique_ptr<boltccl_request> request, std::size_t bytes,
+                                   auto&... parts) {
+  const boltccl_comm& comm = *request->comm;
+  comm.node().start(comm.engine(), request->state, bytes >= long_call_bytes, parts...);
+  return request.release();
+}
+
+}  // namespace boltccl::api

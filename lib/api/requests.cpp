@@ -1,0 +1,57 @@
+#include "api/handles.hpp"
+
+namespace boltccl::api {
+namespace {
+
+constexpr std::size_t most_spare_requests = 1024;
+
+void complete(boltccl_request_t& handle, boltccl_status_t* status) {
+  std::unique_ptr<boltccl_request> request(std::exchange(handle, nullptr));
+  report(request->state, status);
+  RequestPool::give_back(std::move(request));
+}
+
+}  // namespace
+
+std::unique_ptr<boltccl_request> RequestPool::take(boltccl_comm& comm) {
+  std::unique_ptr<boltccl_request> request;
+  if (const std::lock_guard lock(baton_); !spare_.empty()) {
+    request = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  if (!request) request = std::make_unique<boltccl_request>();
+  request->comm = &comm;
+  request->pool = shared_from_this();
+  return request;
+}
+
+void RequestPool::give_back(std::unique_ptr<boltccl_request> request) {
+  const std::shared_ptr<RequestPool> pool = std::move(request->pool);
+  const std::lock_guard lock(pool->baton_);
+  if (pool->spare_.size() < most_spare_requests) pool->spare_.push_back(std::move(request));
+}
+
+}  // namespace boltccl::api
+
+using boltccl::api::given;
+using boltccl::api::guard;
+
+boltccl_result_t boltccl_wait(boltccl_request_t* request, boltccl_status_t* status) {
+  return guard(__func__, [&] {
+    boltccl_request_t& handle = given(request, "request");
+    if (handle == nullptr) return;
+    if (!handle->state.done()) handle->comm->node().wait(handle->comm->engine(), handle->state);
+    boltccl::api::complete(handle, status);
+  });
+}
+
+boltccl_result_t boltccl_test(boltccl_request_t* request, int* done, boltccl_status_t* status) {
+  return guard(__func__, [&] {
+    boltccl_request_t& handle = given(request, "request");
+    given(done, "done") = 1;
+    if (handle == nullptr) return;
+    if (!handle->state.done()) handle->comm->node().help();
+    if (handle->state.done()) return boltccl::api::complete(handle, status);
+    *done = 0;
+  });
+}

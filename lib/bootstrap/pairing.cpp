@@ -1,0 +1,64 @@
+#include "bootstrap/pairing.hpp"
+
+#include <cstdio>
+
+namespace boltccl::bootstrap {
+namespace {
+
+struct Mail {
+  control::Outcome outcome = {};
+  control::Bytes note = {};
+
+  auto fields() { return std::tie(outcome, note); }
+};
+
+}  // namespace
+
+std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
+  try {
+    std::unique_ptr<Link> link = transport.connect(*this);
+    exchange({});
+    return link;
+  } catch (const Error& error) {
+    give_up(error);
+    throw;
+  } catch (const std::exception& other) {
+    give_up({BOLTCCL_LINK_FAILED, other.what()});
+    throw Error(BOLTCCL_LINK_FAILED, other.what());
+  }
+}
+
+void MailPairing::give_up(const Error& error) {
+  plane_.post(terms_.peer_node, terms_.topic,
+              control::encode(Mail{.outcome = control::Outcome::of(error)}));
+}
+
+std::vector<std::byte> MailPairing::exchange(std::span<const std::byte> note) {
+  Mail own;
+  own.note.assign(note.begin(), note.end());
+  plane_.post(terms_.peer_node, terms_.topic, control::encode(own));
+  auto mail = control::decode<Mail>(
+      plane_.collect(terms_.peer_node, terms_.topic, deadline_after(terms_.patience)));
+  mail.outcome.raise();
+  return std::move(mail.note);
+}
+
+int MailPairing::open_socket(Socket kind) {
+  if (switchboard_ == nullptr) fail(BOLTCCL_LINK_FAILED, "sockets can be opened only at start-up");
+  const int other = peer().rank;
+  platform::Socket socket;
+  if (self().rank > other) socket = switchboard_->call(other, kind, control::Purpose::link);
+  exchange({});
+  if (self().rank < other) socket = switchboard_->answer(other, control::Purpose::link);
+  return socket.release();
+}
+
+void MailPairing::log(std::string_view line) {
+  if (terms_.log) write_log(self().rank, line);
+}
+
+void write_log(int rank, std::string_view line) {
+  static_cast<void>(std::fputs(fmt::format("boltccl: rank {}: {}\n", rank, line).c_str(), stderr));
+}
+
+}  // namespace boltccl::bootstrap

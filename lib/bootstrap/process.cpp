@@ -1,0 +1,84 @@
+#include "bootstrap/process.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <mutex>
+
+#include "shm/transport.hpp"
+
+namespace boltccl::bootstrap {
+namespace {
+
+constexpr Seconds exit_patience{2};
+
+struct Process {
+  struct Entry {
+    std::weak_ptr<engine::Node> node;
+    engine::Node* claimed = nullptr;
+    std::thread::id last_claimant;
+  };
+
+  pid_t id = ::getpid();
+  std::mutex mutex;
+  std::vector<Entry> nodes;
+  std::vector<std::unique_ptr<RendezvousHost>> hosts;
+};
+
+void leave_at_exit();
+
+// Never destroyed, since a static communicator may outlast it. A forked child has none of its
+// parent's threads, so it starts afresh.
+Process& process() {
+  static std::atomic<Process*> current = [] {
+    static_cast<void>(std::atexit(leave_at_exit));
+    return new Process;
+  }();
+  if (current.load()->id != ::getpid()) current = new Process;
+  return *current;
+}
+
+void leave_at_exit() {
+  Process& self = process();
+  const std::lock_guard lock(self.mutex);
+  self.hosts.clear();
+  for (const Process::Entry& entry : self.nodes) {
+    if (const auto node = entry.node.lock()) node->shut_down(exit_patience);
+  }
+}
+
+}  // namespace
+
+NodeClaim::NodeClaim() {
+  Process& self = process();
+  const std::lock_guard lock(self.mutex);
+  std::erase_if(self.nodes, [](const Process::Entry& entry) { return entry.node.expired(); });
+  std::ranges::stable_partition(self.nodes, [](const Process::Entry& entry) {
+    return entry.last_claimant == std::this_thread::get_id();
+  });
+  auto entry = std::ranges::find_if(self.nodes, [&](const Process::Entry& candidate) {
+    return candidate.claimed == nullptr && (node_ = candidate.node.lock());
+  });
+  if (!node_) {
+    node_ = std::make_shared<engine::Node>(shm::make_loopback());
+    entry = self.nodes.emplace(self.nodes.end());
+  }
+  *entry = {node_, node_.get(), std::this_thread::get_id()};
+}
+
+NodeClaim::~NodeClaim() {
+  Process& self = process();
+  const std::lock_guard lock(self.mutex);
+  for (Process::Entry& entry : self.nodes) {
+    if (entry.claimed == node_.get()) entry.claimed = nullptr;
+  }
+}
+
+void keep_running(std::unique_ptr<RendezvousHost> host) {
+  Process& self = process();
+  const std::lock_guard lock(self.mutex);
+  std::erase_if(self.hosts, [](const auto& earlier) { return earlier->finished(); });
+  self.hosts.push_back(std::move(host));
+}
+
+}  // namespace boltccl::bootstrap

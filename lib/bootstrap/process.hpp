@@ -1,0 +1,30 @@
+// The library's only global state: what all communicators of a process share.
+#pragma once
+
+#include <memory>
+
+#include "bootstrap/rendezvous.hpp"
+#include "engine/node.hpp"
+
+namespace boltccl::bootstrap {
+
+// The process's node, for the length of one start-up. A node lives while it has a communicator, or
+// until the process exits. Start-ups that overlap get a node each: they cannot wait for each other
+// without risk of deadlock, and they may be ranks of one job that run as threads.
+class NodeClaim {
+ public:
+  NodeClaim();
+  NodeClaim(const NodeClaim&) = delete;
+  NodeClaim& operator=(const NodeClaim&) = delete;
+  ~NodeClaim();
+
+  [[nodiscard]] const std::shared_ptr<engine::Node>& node() const { return node_; }
+
+ private:
+  std::shared_ptr<engine::Node> node_;
+};
+
+// Keeps a unique id's host until it has served, or the process exits.
+void keep_running(std::unique_ptr<RendezvousHost> host);
+
+}  // namespace boltccl::bootstrap

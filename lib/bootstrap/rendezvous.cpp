@@ -1,0 +1,167 @@
+#include "bootstrap/rendezvous.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "bootstrap/dialling.hpp"
+
+namespace boltccl::bootstrap {
+namespace {
+
+using namespace std::chrono_literals;
+
+// One of: the parts of a round, a failure, or news of who is still awaited.
+struct Bulletin {
+  std::vector<control::Bytes> parts = {};
+  control::Outcome failure = {};
+  std::string awaited = {};
+
+  auto fields() { return std::tie(parts, failure, awaited); }
+};
+
+// A guest that cannot be written to shows as gone when it is next read.
+void tell(control::FrameStream& stream, const control::Bytes& bulletin) {
+  stream.queue(bulletin);
+  try {
+    stream.drain(deadline_after(10s));
+  } catch (const Error&) {
+    return;
+  }
+}
+
+platform::Socket await_host(const std::vector<platform::Address>& addresses,
+                            const control::Key& key, int rank, int size, Seconds patience) {
+  const Clock::time_point start = Clock::now();
+  while (true) {
+    try {
+      return dial(addresses, key, {control::Purpose::rendezvous, rank, size});
+    } catch (const Error& error) {
+      if (error.code() == BOLTCCL_MISMATCH) throw;
+      if (Clock::now() - start >= patience) {
+        fail(BOLTCCL_TIMED_OUT,
+             "rank {} could not reach the coordinator in {:g} s ({}); check that rank 0 is running "
+             "and can be reached there, or raise BOLTCCL_STARTUP_TIMEOUT",
+             rank, patience.count(), error.what());
+      }
+    }
+    std::this_thread::sleep_for(
+        std::clamp<Clock::duration>((Clock::now() - start) / 8, 200us, 200ms));
+  }
+}
+
+}  // namespace
+
+RendezvousHost::RendezvousHost(std::vector<platform::Listener> listeners, const control::Key& key)
+    : door_(std::in_place, std::move(listeners), key),
+      thread_(platform::start_thread("boltccl-meet", [this] {
+        try {
+          serve();
+        } catch (const Error& error) {
+          const auto bulletin = control::encode(Bulletin{.failure = control::Outcome::of(error)});
+          for (auto& [rank, seat] : seats_) tell(seat.stream, bulletin);
+        }
+        door_.reset();
+        seats_.clear();
+        finished_ = true;
+      })) {}
+
+RendezvousHost::~RendezvousHost() {
+  stop_.ring();
+  thread_.join();
+}
+
+void RendezvousHost::serve() {
+  std::vector<pollfd> watched;
+  do {
+    watched.assign(1, stop_.watch());
+    if (door_) door_->watch(watched);
+    for (const auto& [rank, seat] : seats_) watched.push_back(seat.stream.watch());
+    platform::wait_for_any(watched, 1h);
+
+    if (door_) {
+      for (control::Guest& guest : door_->admit()) seat(std::move(guest));
+      if (size_ > 0 && std::ssize(seats_) == size_) door_.reset();
+    }
+    serve_round();
+  } while (watched[0].revents == 0);
+}
+
+void RendezvousHost::seat(control::Guest guest) {
+  const auto [purpose, rank, size] = guest.introduction;
+  if (seats_.empty()) size_ = size;
+  const int other = seats_.empty() ? rank : seats_.begin()->first;
+  seats_.emplace(rank, Seat{control::FrameStream(std::move(guest.socket)), std::nullopt});
+  if (size != size_ || size > BOLTCCL_MAX_RANKS || rank < 0 || rank >= size) {
+    fail(BOLTCCL_MISMATCH, "rank {} counts {} ranks in the job, but rank {} counts {}", rank, size,
+         other, size_);
+  }
+  if (seats_.count(rank) > 1) {
+    fail(BOLTCCL_MISMATCH, "two processes claim to be rank {}; is an earlier job still running?",
+         rank);
+  }
+}
+
+void RendezvousHost::serve_round() {
+  Bulletin bulletin;
+  for (auto& [rank, seat] : seats_) {
+    try {
+      if (auto part = seat.stream.receive()) seat.part = std::move(part);
+    } catch (const Error&) {
+      fail(BOLTCCL_PEER_LOST, "rank {} left during start-up{}", rank,
+           door_ ? ", while " + absentees() : "");
+    }
+  }
+  if (!door_ &&
+      std::ranges::all_of(seats_, [](auto& each) { return each.second.part.has_value(); })) {
+    for (auto& [rank, seat] : seats_) bulletin.parts.push_back(*std::exchange(seat.part, {}));
+    announced_.clear();
+  } else {
+    bulletin.awaited = absentees();
+    if (bulletin.awaited == std::exchange(announced_, bulletin.awaited)) return;
+  }
+  const control::Bytes encoded = control::encode(bulletin);
+  for (auto& [rank, seat] : seats_) tell(seat.stream, encoded);
+}
+
+std::string RendezvousHost::absentees() const {
+  std::vector<int> ranks;
+  for (int rank = 0; rank < size_; ++rank) {
+    const auto seat = seats_.find(rank);
+    if (seat == seats_.end() || (!door_ && !seat->second.part)) ranks.push_back(rank);
+  }
+  std::string text = fmt::format("rank{} {} had not {}", ranks.size() == 1 ? "" : "s",
+                                 fmt::join(ranks, ", "), door_ ? "joined" : "answered");
+  if (door_ && !door_->last_refusal().empty()) text += " (" + door_->last_refusal() + ")";
+  return text;
+}
+
+RendezvousGuest::RendezvousGuest(const std::vector<platform::Address>& addresses,
+                                 const control::Key& key, int rank, int size, Seconds patience)
+    : rank_(rank), patience_(patience), stream_(await_host(addresses, key, rank, size, patience)) {}
+
+std::vector<control::Bytes> RendezvousGuest::all_gather(const control::Bytes& mine) {
+  const Clock::time_point deadline = deadline_after(patience_);
+  std::string awaited = "the coordinator had not answered";
+  tell(stream_, mine);
+  while (true) {
+    Bulletin bulletin;
+    try {
+      bulletin = control::decode<Bulletin>(stream_.await_frame(deadline));
+    } catch (const Error& error) {
+      if (error.code() != BOLTCCL_TIMED_OUT) {
+        fail(BOLTCCL_PEER_LOST,
+             "rank {} lost the coordinator (rank 0, or the maker of the unique id) during "
+             "start-up, while {}",
+             rank_, awaited);
+      }
+      fail(BOLTCCL_TIMED_OUT,
+           "after {:g} s of start-up, {}; start every rank, or raise BOLTCCL_STARTUP_TIMEOUT",
+           patience_.count(), awaited);
+    }
+    bulletin.failure.raise();
+    if (!bulletin.parts.empty()) return std::move(bulletin.parts);
+    awaited = bulletin.awaited;
+  }
+}
+
+}  // namespace boltccl::bootstrap

@@ -1,0 +1,143 @@
+#include "bootstrap/roster.hpp"
+
+#include <algorithm>
+
+namespace boltccl::bootstrap {
+namespace {
+
+Profile own_profile(const Meeting& meeting, const settings::Settings& settings) {
+  Profile profile;
+  profile.rank = meeting.rank;
+  profile.nonce = control::random_value<std::uint64_t>();
+  profile.host = settings.host;
+  profile.machine = platform::machine_id();
+  profile.network = platform::network_id();
+  profile.cores = platform::allowed_cores();
+  profile.timeout = settings.timeout.count();
+  profile.settings = {
+      {"BOLTCCL_TRANSPORT", settings.transport},
+      {"BOLTCCL_ALGORITHM", settings.algorithm},
+      {"BOLTCCL_RANK_ORDER", settings.rank_order ? "1" : "0"},
+      {"BOLTCCL_CHECKSUMS", settings.checksums ? "1" : "0"},
+      {"the number of hosts in the cabling",
+       std::to_string(settings.cabling ? settings.cabling->size() : 0)},
+  };
+  if (settings.cabling) {
+    if (!settings.cabling_row && settings.cabling->size() != meeting.size) {
+      fail(BOLTCCL_INVALID_SETTING, "the cabling lists {} hosts, but the job has {} ranks",
+           settings.cabling->size(), meeting.size);
+    }
+    profile.cabling_row = settings.cabling_row.value_or(meeting.rank);
+    const settings::Cabling::Host& host = settings.cabling->host(profile.cabling_row);
+    profile.devices = host.devices;
+    if (profile.host.empty()) profile.host = host.ssh;
+  }
+  if (profile.host.empty()) profile.host = platform::host_name();
+  return profile;
+}
+
+}  // namespace
+
+Roster::Roster(const Meeting& meeting, const settings::Settings& settings, control::NodeId node,
+               engine::CommunicatorId communicator)
+    : rank_(meeting.rank), transport_(settings.transport) {
+  Profile own = own_profile(meeting, settings);
+  own.node = node;
+  own.communicator = communicator;
+  profiles_ = meeting.gather(own);
+  for (int rank = 0; rank < size(); ++rank) {
+    if (profiles_[rank].rank != rank || profiles_[rank].settings.size() != own.settings.size()) {
+      fail(BOLTCCL_MISMATCH, "the process in place {} of the all-gather calls itself rank {}", rank,
+           profiles_[rank].rank);
+    }
+  }
+  check_settings();
+  for (int a = 0; a < size(); ++a) {
+    for (int b = a + 1; b < size(); ++b) {
+      check_pair(a, b);
+      has_cables_ = has_cables_ || !endpoint(a, b).devices.empty();
+    }
+  }
+  if (transport_ == "thunderbolt" && !has_cables_ && size() > 1) {
+    fail(BOLTCCL_INVALID_SETTING,
+         "the thunderbolt transport needs to know the cables: name a hostfile with 'rdma' entries "
+         "in BOLTCCL_HOSTFILE, or a device matrix in MLX_IBV_DEVICES");
+  }
+}
+
+// The odd rank is one that differs from the most common value.
+void Roster::check_settings() const {
+  for (std::size_t index = 0; index < profiles_[0].settings.size(); ++index) {
+    const auto value = [&](const Profile& profile) -> const std::string& {
+      return profile.settings[index].value;
+    };
+    const Profile& usual = *std::ranges::max_element(profiles_, {}, [&](const Profile& profile) {
+      return std::ranges::count(profiles_, value(profile), value);
+    });
+    for (const Profile& profile : profiles_) {
+      if (value(profile) == value(usual)) continue;
+      fail(BOLTCCL_MISMATCH, "{} is '{}' for {}, but '{}' for {}; it must be the same on all ranks",
+           usual.settings[index].name, value(profile), name_of(profile.rank), value(usual),
+           name_of(usual.rank));
+    }
+  }
+}
+
+void Roster::check_pair(int a, int b) const {
+  const std::size_t here = endpoint(a, b).devices.size();
+  const std::size_t there = endpoint(b, a).devices.size();
+  if (here != there) {
+    fail(BOLTCCL_MISMATCH,
+         "{} lists {} cables to {}, which lists {} back; give all hosts the same hostfile",
+         name_of(a), here, name_of(b), there);
+  }
+  if (transport_ == "shm" && !share_loopback(a, b)) {
+    fail(BOLTCCL_INVALID_SETTING,
+         "the shm transport cannot join {} and {}, which are on different hosts", name_of(a),
+         name_of(b));
+  }
+}
+
+std::string Roster::name_of(int rank) const {
+  return fmt::format("rank {} on {}", rank, profiles_[rank].host);
+}
+
+Seconds Roster::timeout() const {
+  return Seconds(std::ranges::min(profiles_, {}, &Profile::timeout).timeout);
+}
+
+int Roster::ranks_on_machine() const {
+  return static_cast<int>(
+      std::ranges::count(profiles_, profiles_[rank_].machine, &Profile::machine));
+}
+
+bool Roster::crowded() const {
+  const Profile& own = profiles_[rank_];
+  platform::CoreSet cores;
+  std::size_t rivals = 0;
+  for (const Profile& profile : profiles_) {
+    if (profile.machine != own.machine || (profile.cores & own.cores).none()) continue;
+    cores |= profile.cores;
+    ++rivals;
+  }
+  return rivals > cores.count();
+}
+
+Endpoint Roster::endpoint(int rank, int facing) const {
+  const Profile& profile = profiles_[rank];
+  const auto row = static_cast<std::size_t>(profiles_[facing].cabling_row);
+  return {rank, profile.host,
+          row < profile.devices.size() ? profile.devices[row] : std::vector<std::string>()};
+}
+
+engine::Group::Pair Roster::choose(int a, int b) const {
+  const auto by = [](std::string transport, bool fallback = false) {
+    return engine::Group::Pair{std::move(transport), {}, fallback};
+  };
+  if (transport_ != "auto" && transport_ != "thunderbolt") return by(transport_);
+  if (!endpoint(a, b).devices.empty()) return by("thunderbolt");
+  if (share_loopback(a, b) && profiles_[a].host == profiles_[b].host) return by("shm");
+  return transport_ == "auto" ? by("tcp", has_cables_) : by("");
+}
+
+}  // namespace boltccl::bootstrap

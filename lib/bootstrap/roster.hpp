@@ -1,0 +1,78 @@
+// What the ranks of a starting job tell each other about themselves, and what follows from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bootstrap/meeting.hpp"
+#include "engine/group.hpp"
+#include "platform/identity.hpp"
+
+namespace boltccl::bootstrap {
+
+struct Profile {
+  // A setting on which all ranks must agree.
+  struct Shared {
+    std::string name;
+    std::string value;
+
+    auto fields() { return std::tie(name, value); }
+  };
+
+  int rank = 0;
+  control::NodeId node = 0;
+  engine::CommunicatorId communicator = 0;
+  std::uint64_t nonce = 0;
+  std::string host;
+  std::string machine;
+  std::string network;
+  platform::CoreSet cores;
+  double timeout = 0;
+  std::vector<Shared> settings;
+  int cabling_row = 0;
+  std::vector<std::vector<std::string>> devices;  // by the peer's cabling row
+
+  auto fields() {
+    return std::tie(rank, node, communicator, nonce, host, machine, network, cores, timeout,
+                    settings, cabling_row, devices);
+  }
+};
+
+class Roster {
+ public:
+  // Collective. Throws the same error on all ranks if they do not fit together.
+  Roster(const Meeting& meeting, const settings::Settings& settings, control::NodeId node,
+         engine::CommunicatorId communicator);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return static_cast<int>(profiles_.size()); }
+  [[nodiscard]] const Profile& operator[](int rank) const { return profiles_[rank]; }
+  [[nodiscard]] std::string name_of(int rank) const;
+
+  // Fresh for each start-up.
+  [[nodiscard]] std::uint64_t job() const { return profiles_[0].nonce; }
+  // The shortest that any rank asked for, since heartbeats must suit it.
+  [[nodiscard]] Seconds timeout() const;
+  // Whether this machine has more ranks than cores for them.
+  [[nodiscard]] bool crowded() const;
+  [[nodiscard]] int ranks_on_machine() const;
+
+  [[nodiscard]] bool share_loopback(int a, int b) const {
+    return profiles_[a].network == profiles_[b].network;
+  }
+  [[nodiscard]] Endpoint endpoint(int rank, int facing) const;
+  // The transport that the pair should use, without its traits.
+  [[nodiscard]] engine::Group::Pair choose(int a, int b) const;
+
+ private:
+  void check_settings() const;
+  void check_pair(int a, int b) const;
+
+  int rank_;
+  std::string transport_;
+  std::vector<Profile> profiles_;
+  bool has_cables_ = false;
+};
+
+}  // namespace boltccl::bootstrap

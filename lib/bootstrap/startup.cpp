@@ -1,0 +1,166 @@
+#include "bootstrap/startup.hpp"
+
+#include <map>
+#include <set>
+
+#include "bootstrap/pairing.hpp"
+#include "bootstrap/process.hpp"
+#include "bootstrap/transports.hpp"
+
+namespace boltccl::bootstrap {
+namespace {
+
+using engine::Group;
+
+// What a rank has made of its links.
+struct Report {
+  std::vector<LinkTraits> traits;  // by peer
+  std::vector<control::Outcome> failures;
+
+  auto fields() { return std::tie(traits, failures); }
+};
+
+class Startup {
+ public:
+  Startup(const Meeting& meeting, const settings::Settings& settings, engine::Node& node)
+      : meeting_(meeting),
+        settings_(settings),
+        node_(node),
+        roster_(meeting, settings, node.id(), node.reserve_id()),
+        switchboard_(meeting, roster_, settings, node.control()) {
+    node.expect(roster_.crowded(), roster_.timeout());
+  }
+  Startup(const Startup&) = delete;
+  Startup& operator=(const Startup&) = delete;
+  ~Startup() { node_.control().discard(roster_.job()); }
+
+  [[nodiscard]] const Roster& roster() const { return roster_; }
+
+  Group make_group() {
+    Group group{.rank = roster_.rank(),
+                .members = {},
+                .pairs = choose_transports(),
+                .algorithms = settings_.algorithm};
+    Report own;
+    // All ranks take their peers in rising order, so no circle of them can wait for each other.
+    for (int peer = 0; peer < roster_.size(); ++peer) {
+      const Profile& profile = roster_[peer];
+      group.members.push_back({profile.node, profile.communicator, profile.host, nullptr});
+      const std::string& transport = group.pairs[group.rank * roster_.size() + peer].transport;
+      try {
+        group.members.back().connection = connection_to(peer, transport);
+        own.traits.push_back(group.members.back().connection->traits());
+      } catch (const Error& error) {
+        own.failures.push_back(
+            {error.code(), fmt::format("cannot open the {} link between {} and {}: {}", transport,
+                                       roster_.name_of(std::min(group.rank, peer)),
+                                       roster_.name_of(std::max(group.rank, peer)), error.what())});
+      }
+    }
+    const std::vector<Report> reports = meeting_.gather(own);
+    raise_failures(reports);
+    for (int a = 0; a < group.size(); ++a) {
+      for (int b = 0; b < group.size(); ++b) {
+        group.pairs[a * group.size() + b].traits =
+            reports[std::min(a, b)].traits.at(std::max(a, b));
+      }
+    }
+    return group;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Group::Pair> choose_transports() const {
+    std::vector<Group::Pair> pairs;
+    for (int a = 0; a < roster_.size(); ++a) {
+      for (int b = 0; b < roster_.size(); ++b) {
+        Group::Pair pair = a == b ? Group::Pair{"self", {}, false} : roster_.choose(a, b);
+        // Schedules go round a pair that has neither a cable nor a route.
+        if (pair.transport == "tcp" && !switchboard_.obstacle(a, b).empty()) pair = {};
+        pairs.push_back(std::move(pair));
+      }
+    }
+    return pairs;
+  }
+
+  std::shared_ptr<engine::Connection> connection_to(int peer, const std::string& transport) {
+    const int rank = roster_.rank();
+    const control::NodeId peer_node = roster_[peer].node;
+    if (peer == rank) return node_.loopback();
+    MailPairing pairing({.self = roster_.endpoint(rank, peer),
+                         .peer = roster_.endpoint(peer, rank),
+                         .peer_node = peer_node,
+                         .topic = roster_.job(),
+                         .timeout = roster_.timeout(),
+                         .patience = settings_.startup_timeout,
+                         .log = settings_.log},
+                        node_.control(), &switchboard_);
+    if (transport.empty()) {
+      const std::string& obstacle = switchboard_.obstacle(rank, peer);
+      pairing.log(fmt::format("no link to {}{}", roster_.name_of(peer),
+                              obstacle.empty() ? "" : ": " + obstacle));
+      return std::make_shared<engine::Connection>(peer_node, "none");
+    }
+    pairing.log(fmt::format("{} to {}", transport, roster_.name_of(peer)));
+    // An earlier communicator's link serves if both ends still have it.
+    auto connection = node_.find_connection(peer_node, transport);
+    const bool peer_has_it = !pairing.exchange(control::Bytes(connection ? 1 : 0)).empty();
+    if (connection && peer_has_it) return connection;
+
+    std::shared_ptr<Transport>& maker = transports_[transport];
+    try {
+      if (!maker) maker = make_transport(transport, settings_);
+    } catch (const Error& error) {
+      pairing.give_up(error);
+      throw;
+    }
+    connection =
+        std::make_shared<engine::Connection>(peer_node, transport, maker, pairing.connect(*maker));
+    node_.adopt(connection);
+    return connection;
+  }
+
+  // Both ends of a link usually report the same failure.
+  static void raise_failures(const std::vector<Report>& reports) {
+    control::Outcome all;
+    std::set<std::string> seen;
+    for (const Report& report : reports) {
+      for (const control::Outcome& failure : report.failures) {
+        if (!seen.insert(failure.message).second) continue;
+        if (seen.size() == 1) all.code = failure.code;
+        all.message += (seen.size() == 1 ? "" : "\n") + failure.message;
+      }
+    }
+    all.raise();
+  }
+
+  const Meeting& meeting_;
+  const settings::Settings& settings_;
+  engine::Node& node_;
+  Roster roster_;
+  Switchboard switchboard_;
+  std::map<std::string, std::shared_ptr<Transport>> transports_;
+};
+
+}  // namespace
+
+Membership start(const settings::Settings& settings, const std::function<Meeting()>& meet) {
+  check_transport_name(settings.transport);
+  const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
+
+  const NodeClaim claim;
+  engine::Node& node = *claim.node();
+  const Meeting meeting = meet();
+  Startup startup(meeting, settings, node);
+  engine::Communicator& communicator = node.open(startup.make_group());
+  try {
+    // No rank may send before all are there to receive.
+    static_cast<void>(meeting.gather(std::byte{}));
+  } catch (const Error& error) {
+    node.abort(communicator, error);
+    node.close(communicator);
+    throw;
+  }
+  return {claim.node(), &communicator, startup.roster().ranks_on_machine()};
+}
+
+}  // namespace boltccl::bootstrap

@@ -1,0 +1,131 @@
+#include "bootstrap/switchboard.hpp"
+
+#include <future>
+
+#include "bootstrap/dialling.hpp"
+
+namespace boltccl::bootstrap {
+
+using platform::Address;
+
+Switchboard::Switchboard(const Meeting& meeting, const Roster& roster,
+                         const settings::Settings& settings, control::Plane& plane)
+    : roster_(roster),
+      // Jobs that share the user's key file still cannot answer each other's calls.
+      key_(control::sign(meeting.key, control::encode(roster.job()))),
+      coordinator_ip_(meeting.coordinator_ip) {
+  Card own = open_reception(meeting, settings);
+  for (int peer = 0; peer < roster.size(); ++peer) {
+    own.attached.push_back(plane.retain(roster[peer].node, roster.timeout()) ? 1 : 0);
+  }
+  cards_ = meeting.gather(own);
+  join_directly(meeting, plane);
+  join_by_relays(plane);
+}
+
+Switchboard::Card Switchboard::open_reception(const Meeting& meeting,
+                                              const settings::Settings& settings) {
+  Card card;
+  const int rank = roster_.rank();
+  if (rank == roster_.size() - 1) return card;
+  bool far_callers = false;
+  bool near_callers = false;
+  for (int peer = rank + 1; peer < roster_.size(); ++peer) {
+    (roster_.share_loopback(rank, peer) ? near_callers : far_callers) = true;
+  }
+  std::vector<platform::Listener> listeners;
+  listeners.emplace_back(far_callers ? Address::any(0) : Address(platform::Ip::loopback(), 0));
+  card.port = listeners[0].address().port();
+  if (near_callers) listeners.emplace_back(local_address(rank));
+  if (far_callers) {
+    card.addresses = public_addresses(settings.interfaces);
+    if (!settings.interfaces.empty()) {
+      card.proven = {card.addresses[0]};
+    } else if (meeting.own_ip) {
+      card.proven = {*meeting.own_ip};
+    }
+  }
+  reception_.emplace(std::move(listeners), key_);
+  return card;
+}
+
+void Switchboard::join_directly(const Meeting& meeting, control::Plane& plane) {
+  const int rank = roster_.rank();
+  const auto is_new = [&](int peer) {
+    return cards_[rank].attached.at(peer) == 0 || cards_[peer].attached.at(rank) == 0;
+  };
+  // A host that cannot be reached takes seconds to say so, so all are tried at once.
+  std::vector<std::future<platform::Socket>> calls(rank);
+  for (int peer = 0; peer < rank; ++peer) {
+    if (!is_new(peer)) continue;
+    calls[peer] = std::async(
+        roster_.share_loopback(rank, peer) ? std::launch::deferred : std::launch::async,
+        [this, peer] { return call(peer, Pairing::Socket::tcp, control::Purpose::control); });
+  }
+  std::vector<platform::Socket> sockets(roster_.size());
+  std::vector<std::string> obstacles(rank);
+  for (int peer = 0; peer < rank; ++peer) {
+    try {
+      if (calls[peer].valid()) sockets[peer] = calls[peer].get();
+    } catch (const Error& error) {
+      obstacles[peer] = fmt::format("{} cannot reach {}: {}", roster_.name_of(rank),
+                                    roster_.name_of(peer), error.what());
+    }
+  }
+  obstacles_ = meeting.gather(obstacles);
+  for (int peer = 0; peer < roster_.size(); ++peer) {
+    if (peer > rank && is_new(peer) && obstacle(rank, peer).empty()) {
+      sockets[peer] = answer(peer, control::Purpose::control);
+    }
+    if (sockets[peer])
+      plane.attach(roster_[peer].node, std::move(sockets[peer]), roster_.timeout());
+  }
+}
+
+// Breadth first, so that paths are shortest.
+void Switchboard::join_by_relays(control::Plane& plane) const {
+  std::vector<std::vector<control::NodeId>> paths(roster_.size());
+  std::vector<int> reached = {roster_.rank()};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    const int relay = reached[next];
+    for (int peer = 0; peer < roster_.size(); ++peer) {
+      if (std::ranges::count(reached, peer) > 0 || !obstacle(relay, peer).empty()) continue;
+      paths[peer] = paths[relay];
+      paths[peer].push_back(roster_[peer].node);
+      if (paths[peer].size() > 1) plane.add_route(paths[peer]);
+      reached.push_back(peer);
+    }
+  }
+  for (int peer = 0; peer < roster_.size(); ++peer) {
+    if (std::ranges::count(reached, peer) > 0) continue;
+    fail(BOLTCCL_LINK_FAILED,
+         "{}; check firewalls and, on macOS, the Local Network permission, or name a network that "
+         "the hosts share in BOLTCCL_INTERFACE",
+         obstacle(roster_.rank(), peer));
+  }
+}
+
+platform::Socket Switchboard::call(int peer, Pairing::Socket kind, control::Purpose purpose) const {
+  const Card& card = cards_[peer];
+  std::vector<Address> addresses;
+  if (kind == Pairing::Socket::local) {
+    addresses = {local_address(peer)};
+  } else if (roster_.share_loopback(roster_.rank(), peer)) {
+    addresses = {Address(platform::Ip::loopback(), card.port)};
+  } else {
+    // A rank that reached the coordinator by loopback is on the coordinator's host.
+    addresses = routes_to(card.addresses, card.proven.empty() ? coordinator_ip_ : card.proven[0],
+                          card.port);
+  }
+  return dial(addresses, key_, {purpose, roster_.rank(), roster_.size()});
+}
+
+platform::Socket Switchboard::answer(int peer, control::Purpose purpose) {
+  return reception_->take(peer, purpose, deadline_after(roster_.timeout()));
+}
+
+Address Switchboard::local_address(int rank) const {
+  return Address::local(fmt::format("boltccl-{:x}", roster_[rank].nonce));
+}
+
+}  // namespace boltccl::bootstrap

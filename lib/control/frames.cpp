@@ -1,0 +1,49 @@
+#include "control/frames.hpp"
+
+#include <array>
+
+namespace boltccl::control {
+
+bool FrameStream::flush() {
+  if (unsent_.empty()) return true;
+  unsent_.erase(unsent_.begin(),
+                unsent_.begin() + static_cast<std::ptrdiff_t>(socket_.send(unsent_)));
+  return unsent_.empty();
+}
+
+void FrameStream::drain(Clock::time_point deadline) {
+  socket_.send_all(std::exchange(unsent_, {}), deadline);
+}
+
+std::optional<Bytes> FrameStream::receive() {
+  std::array<std::byte, 4096> chunk;
+  while (true) {
+    if (auto frame = take_frame()) return frame;
+    const std::size_t bytes = socket_.receive(chunk);
+    if (bytes == 0) return std::nullopt;
+    received_.insert(received_.end(), chunk.begin(), chunk.begin() + bytes);
+  }
+}
+
+Bytes FrameStream::await_frame(Clock::time_point deadline) {
+  while (true) {
+    if (auto frame = receive()) return std::move(*frame);
+    if (!platform::wait_for(socket_.get(), POLLIN, deadline)) {
+      fail(BOLTCCL_TIMED_OUT, "the other end did not answer");
+    }
+  }
+}
+
+std::optional<Bytes> FrameStream::take_frame() {
+  constexpr std::size_t prefix = sizeof(std::uint32_t);
+  if (received_.size() < prefix) return std::nullopt;
+  const auto length = decode<std::uint32_t>(received_);
+  if (length > largest_frame) fail(BOLTCCL_MISMATCH, "a control message claims {} bytes", length);
+  if (received_.size() < prefix + length) return std::nullopt;
+  const auto end = received_.begin() + prefix + length;
+  Bytes frame(received_.begin() + prefix, end);
+  received_.erase(received_.begin(), end);
+  return frame;
+}
+
+}  // namespace boltccl::control

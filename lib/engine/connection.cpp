@@ -1,0 +1,165 @@
+#include "engine/connection.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/channel.hpp"
+
+namespace boltccl::engine {
+namespace {
+
+// A peer that sends without pause must not keep a poll from returning.
+constexpr int messages_per_poll = 256;
+
+class NoLink final : public Link {
+ public:
+  [[nodiscard]] LinkTraits traits() const override { return {}; }
+  std::optional<std::size_t> send(const Header& /*header*/,
+                                  std::span<const std::byte> /*payload*/) override {
+    return std::nullopt;
+  }
+  bool flush() override { return false; }
+  bool next(Envelope& /*envelope*/) override { return false; }
+  std::span<const std::byte> view() override { return {}; }
+  void release(std::size_t /*bytes*/) override {}
+};
+
+Link* no_link() {
+  static auto* const link = new NoLink;  // never destroyed: communicators may outlive statics
+  return link;
+}
+
+}  // namespace
+
+Connection::Connection(control::NodeId peer, std::string transport_name,
+                       std::shared_ptr<Transport> transport, std::unique_ptr<Link> link)
+    : peer_(peer),
+      transport_name_(std::move(transport_name)),
+      transport_(std::move(transport)),
+      owned_link_(std::move(link)),
+      link_(owned_link_ ? owned_link_.get() : no_link()),
+      traits_(link_->traits()),
+      state_(owned_link_ ? State::open : State::ended) {
+  outbox_.reserve(16);
+}
+
+void Connection::detach(CommunicatorId id) {
+  channels_.erase(id);
+  if (message_.communicator == id) channel_ = nullptr;
+}
+
+void Connection::post(const Message& message) {
+  if (state_ != State::open) return;
+  outbox_.push_back(message);
+  flush();
+}
+
+bool Connection::flush() {
+  if (!outbox_.empty()) [[unlikely]] {
+    auto unsent = outbox_.begin();
+    while (unsent != outbox_.end() && transmit(*unsent, {})) ++unsent;
+    outbox_.erase(outbox_.begin(), unsent);
+  }
+  return guarded([&] { return link_->flush(); }) && outbox_.empty();
+}
+
+bool Connection::begin_next() {
+  if (!outbox_.empty()) [[unlikely]]
+    flush();
+  Envelope envelope;
+  if (heard_goodbye_ || !guarded([&] { return link_->next(envelope); })) return false;
+  const Message message = Message::from(envelope.header);
+  if (message.sequence != received_++) [[unlikely]] {
+    break_down(fmt::format("message {} came where {} was due", message.sequence, received_ - 1));
+    return false;
+  }
+  if (channel_ == nullptr || message.communicator != message_.communicator) {
+    const auto found = channels_.find(message.communicator);
+    channel_ = found == channels_.end() ? nullptr : found->second;
+  }
+  message_ = message;
+  remaining_ = envelope.bytes;
+  arrived_ = true;
+  announced_ = passed_over_ = false;
+  if (channel_ != nullptr) channel_->accept_credit(message);
+  return true;
+}
+
+bool Connection::hand_out(const Channel* reader, bool spill) {
+  for (int count = 0; count < messages_per_poll && (arrived_ || begin_next()); ++count) {
+    if (is_for(reader)) return true;
+    if (!guarded([&] { return deliver(spill); })) break;
+    arrived_ = false;
+  }
+  return false;
+}
+
+// True if the message in hand is finished.
+bool Connection::deliver(bool spill) {
+  if (message_.kind == Kind::goodbye) {
+    heard_goodbye_ = true;
+    leave();
+  }
+  if (channel_ == nullptr) return discard();
+  if (message_.kind != Kind::collective) {
+    return channel_->deliver(!std::exchange(announced_, true));
+  }
+  // Its executor gets one chance to read it in place, before it holds up anyone else.
+  if (!spill && channel_->is_read() && !std::exchange(passed_over_, true)) return false;
+  while (remaining_ > 0 && channel_->set_aside(remaining_)) {
+  }
+  return remaining_ == 0;
+}
+
+std::size_t Connection::read(std::span<std::byte> landing) {
+  landing = landing.first(std::min(landing.size(), remaining_));
+  if (landing.empty()) return 0;
+  const std::size_t bytes = guarded([&] { return link_->read(landing); });
+  count_off(bytes);
+  return bytes;
+}
+
+bool Connection::discard() {
+  while (remaining_ > 0) {
+    const std::size_t bytes = view().size();
+    if (bytes == 0) return false;
+    release(bytes);
+  }
+  return true;
+}
+
+int Connection::arm() {
+  return heard_goodbye_ ? -1 : guarded([&] { return std::optional(link_->arm()); }).value_or(-1);
+}
+
+void Connection::tend(Clock::time_point now) {
+  if (state_ == State::leaving && heard_goodbye_ && outbox_.empty()) {
+    stop_using_link();
+    if (guarded([&] { return owned_link_->close(); })) end();
+  } else {
+    guarded([&] { link_->tend(now); });
+  }
+}
+
+void Connection::leave() {
+  post({.kind = Kind::goodbye});
+  if (state_ == State::open) state_ = State::leaving;
+}
+
+// The link itself stays until end(), since a fold may still be reading its memory.
+void Connection::break_down(std::string fault) {
+  if (state_ == State::broken || state_ == State::ended) return;
+  state_ = State::broken;
+  fault_ = std::move(fault);
+  broken_at_ = Clock::now();
+  stop_using_link();
+}
+
+void Connection::end() {
+  state_ = State::ended;
+  stop_using_link();
+  owned_link_.reset();
+}
+
+void Connection::stop_using_link() { link_ = no_link(); }
+
+}  // namespace boltccl::engine

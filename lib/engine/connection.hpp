@@ -1,0 +1,138 @@
+#pragma once
+
+#include <boltccl/transport.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "control/plane.hpp"
+#include "engine/message.hpp"
+#include "platform/clock.hpp"
+
+namespace boltccl::engine {
+
+class Channel;
+
+// A link as all communicators share it: it numbers messages, hands each to its channel, and closes
+// in good order. None of its calls throws. Once the link has failed, it simply moves nothing.
+class Connection {
+ public:
+  enum class State : std::uint8_t { open, leaving, broken, ended };
+
+  // Without a link it has ended from the start.
+  Connection(control::NodeId peer, std::string transport_name,
+             std::shared_ptr<Transport> transport = {}, std::unique_ptr<Link> link = {});
+
+  [[nodiscard]] control::NodeId peer() const { return peer_; }
+  [[nodiscard]] const std::string& transport_name() const { return transport_name_; }
+  [[nodiscard]] const LinkTraits& traits() const { return traits_; }
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+  [[nodiscard]] Clock::time_point broken_at() const { return broken_at_; }
+
+  void attach(CommunicatorId id, Channel& channel) { channels_[id] = &channel; }
+  // Later messages for `id` are dropped.
+  void detach(CommunicatorId id);
+
+  // As Link::send.
+  std::optional<std::size_t> send(Message message, std::span<const std::byte> payload) {
+    return state_ == State::open ? transmit(message, payload) : std::nullopt;
+  }
+  // Sends a message without payload as soon as there is room.
+  void post(const Message& message);
+  bool flush();
+
+  // Hands out what has arrived. Collective data stays where it lies for the executor that awaits
+  // it, and the result says whether the message in hand is for `reader`.
+  bool poll(const Channel* reader = nullptr) {
+    if (!arrived_ && !begin_next()) return false;
+    return is_for(reader) || hand_out(reader, false);
+  }
+  // Also copies collective data out of the link, so that nothing waits behind it. True if any
+  // message began.
+  bool drain() {
+    const std::uint16_t before = received_;
+    hand_out(nullptr, true);
+    return received_ != before;
+  }
+
+  // The message in hand. It is finished when its payload has been released.
+  [[nodiscard]] const Message& message() const { return message_; }
+  [[nodiscard]] std::size_t remaining() const { return remaining_; }
+  std::span<const std::byte> view() {
+    return guarded([&] { return link_->view(); });
+  }
+  void release(std::size_t bytes) {
+    guarded([&] { link_->release(bytes); });
+    count_off(bytes);
+  }
+  std::size_t read(std::span<std::byte> landing);
+  // True once nothing of it is left.
+  bool discard();
+
+  int arm();
+  // Keeps the link alive, or takes its closing a step further.
+  void tend(Clock::time_point now);
+  void leave();
+  void break_down(std::string fault);
+  void end();
+
+ private:
+  template <class Call>
+  std::invoke_result_t<Call> guarded(Call call) {
+    try {
+      return call();
+    } catch (const std::exception& error) {
+      break_down(error.what());
+      return std::invoke_result_t<Call>();
+    }
+  }
+
+  std::optional<std::size_t> transmit(Message message, std::span<const std::byte> payload) {
+    message.sequence = sent_;
+    const auto taken = guarded([&] { return link_->send(message.header(), payload); });
+    if (taken) ++sent_;
+    return taken;
+  }
+
+  [[nodiscard]] bool is_for(const Channel* reader) const {
+    return reader != nullptr && channel_ == reader && message_.kind == Kind::collective;
+  }
+  void count_off(std::size_t bytes) {
+    remaining_ -= bytes;
+    passed_over_ = false;
+    if (remaining_ == 0) arrived_ = false;
+  }
+  bool begin_next();
+  bool hand_out(const Channel* reader, bool spill);
+  bool deliver(bool spill);
+  void stop_using_link();
+
+  control::NodeId peer_;
+  std::string transport_name_;
+  std::shared_ptr<Transport> transport_;
+  std::unique_ptr<Link> owned_link_;
+  Link* link_;  // the owned one, or one that moves nothing
+  LinkTraits traits_;
+  State state_;
+  bool heard_goodbye_ = false;
+  std::string fault_;
+  Clock::time_point broken_at_;
+
+  std::uint16_t sent_ = 0;
+  std::vector<Message> outbox_;
+
+  std::uint16_t received_ = 0;
+  bool arrived_ = false;
+  bool announced_ = false;
+  bool passed_over_ = false;
+  Message message_;
+  std::size_t remaining_ = 0;
+  Channel* channel_ = nullptr;  // of the latest message
+  std::unordered_map<CommunicatorId, Channel*> channels_;
+};
+
+}  // namespace boltccl::engine

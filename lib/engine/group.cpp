@@ -1,0 +1,54 @@
+#include "engine/group.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace boltccl::engine {
+
+Group Group::subgroup(std::span<const int> ranks) const {
+  Group group{.rank = static_cast<int>(std::ranges::find(ranks, rank) - ranks.begin()),
+              .members = {},
+              .pairs = {},
+              .algorithms = algorithms};
+  for (const int a : ranks) {
+    group.members.push_back(members[a]);
+    for (const int b : ranks) group.pairs.push_back(pair(a, b));
+  }
+  return group;
+}
+
+// Fallback links join only ranks that the others leave apart.
+collectives::Topology Group::topology() const {
+  collectives::Topology topology(size());
+  std::vector<int> island(members.size());
+  std::iota(island.begin(), island.end(), 0);
+  for (const bool fallback : {false, true}) {
+    const std::vector<int> before = island;
+    for (int a = 0; a < size(); ++a) {
+      for (int b = a + 1; b < size(); ++b) {
+        const Pair& way = pair(a, b);
+        if (way.transport.empty() || way.fallback != fallback || before[a] == before[b]) continue;
+        topology.join(a, b, way.traits);
+        std::ranges::replace(island, int{island[b]}, int{island[a]});
+      }
+    }
+  }
+  return topology;
+}
+
+std::string Group::describe() const {
+  std::string text;
+  for (int a = 0; a < size(); ++a) {
+    for (int b = a + 1; b < size(); ++b) {
+      const Pair& way = pair(a, b);
+      text += fmt::format("rank {} ({}) - rank {} ({}): {}{}\n", a, members[a].host, b,
+                          members[b].host, way.transport.empty() ? "no link" : way.transport,
+                          way.fallback ? ", for want of a cable" : "");
+    }
+  }
+  return text;
+}
+
+}  // namespace boltccl::engine

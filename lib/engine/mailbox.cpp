@@ -1,0 +1,294 @@
+#include "engine/mailbox.hpp"
+
+#include <algorithm>
+
+#include "platform/fail.hpp"
+
+namespace boltccl::engine {
+namespace {
+
+// An opening's detail is the length above the *charge*: what the message took of the allowance.
+// That is its eager bytes plus the cost of its entry, or nothing if the allowance had run out.
+constexpr int charge_bits = 20;
+constexpr std::size_t entry_charge = 128;
+constexpr std::size_t most_spare_entries = 16;
+// A send yields to other work after this much.
+constexpr std::size_t burst_bytes = 256 << 10;
+
+constexpr std::size_t eager_bytes(std::size_t charge) {
+  return charge - std::min(charge, entry_charge);
+}
+constexpr bool needs_grant(std::size_t length, std::size_t charge) {
+  return charge < length + entry_charge;
+}
+
+bool accepts(const ReceivePart& receive, int source, int tag) {
+  return (receive.source == source || receive.source == BOLTCCL_ANY_SOURCE) &&
+         (receive.tag == tag || receive.tag == BOLTCCL_ANY_TAG);
+}
+
+}  // namespace
+
+void Mailbox::submit(SendPart& send) {
+  if (ending_) return send.request->fail_part(*ending_);
+  if (channels_[send.peer]->closed) return send.request->fail_part(closed_error(send.peer));
+  ++pending_;
+  lines_[send.peer].opening.push(send);
+}
+
+void Mailbox::submit(ReceivePart& receive) {
+  const auto inbound = std::ranges::find_if(inbound_, [&](const Inbound& candidate) {
+    return !candidate.receive && !candidate.abandoned &&
+           accepts(receive, candidate.source, candidate.tag);
+  });
+  if (inbound != inbound_.end() && (!ending_ || inbound->arrived == inbound->length)) {
+    ++pending_;
+    match(inbound, receive);
+    settle(inbound);
+  } else if (ending_) {
+    receive.request->fail_part(*ending_);
+  } else if (receive.source != BOLTCCL_ANY_SOURCE && channels_[receive.source]->closed) {
+    receive.request->fail_part(closed_error(receive.source));
+  } else {
+    ++pending_;
+    ++interest(receive.source);
+    posted_.push(receive);
+  }
+}
+
+bool Mailbox::advance() {
+  for (const auto& channel : channels_) {
+    Line& line = lines_[channel->peer()];
+    // Credit that has not been read yet may spare this message the wait for a grant.
+    if (!line.opening.empty() &&
+        channel->tagged().available() < line.opening.front().data.size() + entry_charge) {
+      channel->connection().poll();
+    }
+    moved_ |= push(*channel, line);
+    if (any_source_receives_ > 0 || line.receives > 0 || !line.ungranted.empty()) {
+      channel->connection().poll();
+    }
+  }
+  return std::exchange(moved_, false);
+}
+
+bool Mailbox::push(Channel& channel, Line& line) {
+  bool moved = false;
+  while (!line.opening.empty()) {
+    SendPart& send = line.opening.front();
+    if (!send.number) {
+      if (!open(channel, line, send)) break;
+      moved = true;
+    }
+    moved |= stream(channel, send);
+    if (send.sent < send.allowed) break;
+    line.opening.pop();
+    (send.needs_grant ? line.ungranted : line.leaving).push(send);
+  }
+  if (!line.granted.empty()) {
+    SendPart& send = line.granted.front();
+    moved |= stream(channel, send);
+    if (send.sent == send.allowed) line.leaving.push(line.granted.pop());
+  }
+  if ((moved || !line.leaving.empty()) && channel.connection().flush()) {
+    for (; !line.leaving.empty(); moved = true) finish(*line.leaving.pop().request);
+  }
+  return moved;
+}
+
+bool Mailbox::open(Channel& channel, Line& line, SendPart& send) {
+  Allowance& allowance = channel.tagged();
+  const std::size_t wanted = send.data.size() + entry_charge;
+  std::size_t charge = std::min(wanted, allowance.available());
+  if (charge < entry_charge) charge = 0;
+  const auto taken = channel.send_tagged({.detail = send.data.size() << charge_bits | charge,
+                                          .subject = static_cast<std::uint32_t>(send.tag),
+                                          .kind = Kind::opening},
+                                         send.data.first(eager_bytes(charge)));
+  if (!taken) return false;
+  allowance.spend(charge);
+  send.number = line.opened_here++;
+  send.sent = *taken;
+  send.allowed = eager_bytes(charge);
+  send.needs_grant = needs_grant(send.data.size(), charge);
+  return true;
+}
+
+bool Mailbox::stream(Channel& channel, SendPart& send) {
+  const std::size_t start = send.sent;
+  while (send.sent < send.allowed && send.sent - start < burst_bytes) {
+    const auto taken = channel.send_tagged({.subject = *send.number, .kind = Kind::part},
+                                           send.data.subspan(send.sent, send.allowed - send.sent));
+    if (!taken) break;
+    send.sent += *taken;
+  }
+  return send.sent > start;
+}
+
+bool Mailbox::deliver(Channel& channel, bool first_sight) {
+  const Message& message = channel.connection().message();
+  Line& line = lines_[channel.peer()];
+  if (message.kind == Kind::grant) {
+    hear_grant(line, message.subject);
+    return channel.connection().discard();
+  }
+  if (message.kind == Kind::part) return fill(channel, message.subject);
+  if (first_sight) hear_opening(channel);
+  return fill(channel, line.opened_there - 1);
+}
+
+void Mailbox::hear_grant(Line& line, std::uint32_t number) {
+  const auto is_it = [&](const SendPart& send) { return send.number == number; };
+  SendPart* send = line.ungranted.take(is_it);
+  if (send != nullptr) {
+    line.granted.push(*send);
+  } else if (!line.opening.empty() && is_it(line.opening.front())) {
+    send = &line.opening.front();
+  } else {
+    return;  // the send has failed meanwhile
+  }
+  send->allowed = send->data.size();
+  send->needs_grant = false;
+  moved_ = true;
+}
+
+void Mailbox::hear_opening(Channel& channel) {
+  const Message& message = channel.connection().message();
+  if (spare_.empty()) spare_.emplace_back();
+  inbound_.splice(inbound_.end(), spare_, spare_.begin());
+  const auto inbound = std::prev(inbound_.end());
+  inbound->early.clear();
+  *inbound = {.source = channel.peer(),
+              .tag = static_cast<int>(message.subject),
+              .number = lines_[channel.peer()].opened_there++,
+              .length = message.detail >> charge_bits,
+              .charge = message.detail % (1U << charge_bits),
+              .early = std::move(inbound->early)};
+  if (ReceivePart* receive = posted_.take([&](const ReceivePart& candidate) {
+        return accepts(candidate, inbound->source, inbound->tag);
+      })) {
+    --interest(receive->source);
+    match(inbound, *receive);
+  }
+}
+
+bool Mailbox::fill(Channel& channel, std::uint32_t number) {
+  Connection& connection = channel.connection();
+  const auto found = std::find_if(inbound_.rbegin(), inbound_.rend(), [&](const Inbound& entry) {
+    return entry.source == channel.peer() && entry.number == number;
+  });
+  if (found == inbound_.rend()) fail(BOLTCCL_LINK_FAILED, "part of an unknown message arrived");
+  Inbound& inbound = *found;
+  if (inbound.abandoned) return connection.discard();
+  const std::size_t limit = inbound.receive ? inbound.length : eager_bytes(inbound.charge);
+  if (inbound.arrived + connection.remaining() > std::min(limit, inbound.length)) {
+    fail(BOLTCCL_LINK_FAILED, "a message ran past its length");
+  }
+
+  const std::size_t before = connection.remaining();
+  if (!inbound.receive) inbound.early.resize(inbound.arrived + before);
+  const std::span<std::byte> space = inbound.receive ? inbound.receive->space : inbound.early;
+  const auto position = [&] { return inbound.arrived + before - connection.remaining(); };
+  while (position() < space.size() && connection.read(space.subspan(position())) > 0) {
+  }
+  if (position() >= space.size()) connection.discard();
+  inbound.arrived = position();
+  moved_ |= connection.remaining() < before;
+  if (inbound.receive) settle(std::prev(found.base()));
+  return connection.remaining() == 0;
+}
+
+void Mailbox::match(InboundList::iterator inbound, ReceivePart& receive) {
+  Channel& channel = *channels_[inbound->source];
+  inbound->receive = &receive;
+  ++interest(inbound->source);
+  std::copy_n(inbound->early.begin(), std::min(inbound->arrived, receive.space.size()),
+              receive.space.begin());
+  channel.use_tagged(inbound->charge);
+  if (needs_grant(inbound->length, inbound->charge)) {
+    channel.post({.subject = inbound->number, .kind = Kind::grant});
+  }
+}
+
+// Completes the receive if all of the message is there.
+void Mailbox::settle(InboundList::iterator inbound) {
+  if (inbound->arrived < inbound->length) return;
+  const ReceivePart& receive = *inbound->receive;
+  --interest(inbound->source);
+  receive.request->status = {inbound->source, inbound->tag,
+                             std::min(inbound->length, receive.space.size())};
+  if (inbound->length <= receive.space.size()) {
+    finish(*receive.request);
+  } else {
+    const Error error = make_error(
+        BOLTCCL_TRUNCATED, "rank {} sent {} bytes with tag {}, but rank {} had room for only {}",
+        inbound->source, inbound->length, inbound->tag, rank_, receive.space.size());
+    finish(*receive.request, &error);
+  }
+  spare_.splice(spare_.begin(), inbound_, inbound);
+  if (spare_.size() > most_spare_entries) spare_.pop_back();
+  moved_ = true;
+}
+
+void Mailbox::fail_sends(Line& line, const Error& error) {
+  for (Queue<SendPart>* queue : {&line.opening, &line.ungranted, &line.granted, &line.leaving}) {
+    while (!queue->empty()) finish(*queue->pop().request, &error);
+  }
+}
+
+void Mailbox::fail_receives(const Error& error, auto affected) {
+  while (ReceivePart* receive = posted_.take(affected)) {
+    --interest(receive->source);
+    finish(*receive->request, &error);
+  }
+}
+
+void Mailbox::hear_close(const Channel& channel) {
+  const Error error = closed_error(channel.peer());
+  Line& line = lines_[channel.peer()];
+  while (!line.leaving.empty()) finish(*line.leaving.pop().request);
+  fail_sends(line, error);
+  fail_receives(error,
+                [&](const ReceivePart& receive) { return receive.source == channel.peer(); });
+}
+
+void Mailbox::check_stall() {
+  if (any_source_receives_ == 0 || channels_.size() == 1) return;
+  for (const auto& channel : channels_) {
+    if (channel->peer() == rank_ ? !lines_[rank_].opening.empty() : !channel->closed) return;
+  }
+  fail_receives(
+      make_error(BOLTCCL_PEER_CLOSED,
+                 "rank {} awaits a message from any source, but all other ranks have closed",
+                 rank_),
+      [](const ReceivePart& receive) {
+        return receive.source == BOLTCCL_ANY_SOURCE && receive.request->awaited;
+      });
+}
+
+void Mailbox::end(const Error& error) {
+  if (!ending_) ending_ = error;
+  for (Line& line : lines_) fail_sends(line, error);
+  fail_receives(error, [](const ReceivePart& /*receive*/) { return true; });
+  for (Inbound& inbound : inbound_) {
+    if (inbound.receive == nullptr) continue;
+    inbound.abandoned = true;
+    --interest(inbound.source);
+    finish(*std::exchange(inbound.receive, nullptr)->request, &error);
+  }
+}
+
+void Mailbox::finish(Request& request, const Error* error) {
+  --pending_;
+  if (error != nullptr) return request.fail_part(*error);
+  request.finish_part();
+}
+
+Error Mailbox::closed_error(int peer) const {
+  return make_error(BOLTCCL_PEER_CLOSED,
+                    "rank {} has closed the communicator, and rank {} still has a message to "
+                    "exchange with it",
+                    peer, rank_);
+}
+
+}  // namespace boltccl::engine

@@ -1,0 +1,145 @@
+#include "engine/node.hpp"
+
+#include "control/key.hpp"
+
+namespace boltccl::engine {
+namespace {
+
+using State = Connection::State;
+
+constexpr std::chrono::milliseconds tend_interval{10};
+// A link often breaks because its peer has died. The control plane gets this long to say so, so
+// that all ranks name the same cause.
+constexpr std::chrono::milliseconds verdict_grace{200};
+
+}  // namespace
+
+Node::Node(std::unique_ptr<Link> loopback)
+    : id_(control::random_value<control::NodeId>()),
+      loopback_(std::make_shared<Connection>(id_, "self", nullptr, std::move(loopback))),
+      connections_{loopback_},
+      control_(id_, {.departed = [this](auto node, const auto& why) { hear_departure(node, why); },
+                     .notified = [this](auto node, const auto& what) { hear_notice(node, what); }}),
+      thread_(platform::start_thread("boltccl-links", [this] { serve(); })) {}
+
+Node::~Node() { shut_down(timeout_); }
+
+void Node::shut_down(Seconds wait) {
+  if (stopping_.exchange(true)) return;
+  bell_.ring();
+  thread_.join();
+  {
+    const std::lock_guard lock(baton_);
+    for (Communicator& communicator : communicators_) communicator.close(Kind::exited);
+    loopback_->end();
+    for (const auto& connection : connections_) connection->leave();
+    attend_until([&] { return connections_.empty(); }, deadline_after(wait));
+    for (const auto& connection : connections_) connection->end();
+  }
+  control_.stop();
+}
+
+std::shared_ptr<Connection> Node::find_connection(control::NodeId peer,
+                                                  std::string_view transport) {
+  const std::lock_guard lock(baton_);
+  const auto found = std::ranges::find_if(connections_, [&](const auto& connection) {
+    return connection->peer() == peer && connection->transport_name() == transport &&
+           connection->state() == State::open;
+  });
+  return found == connections_.end() ? nullptr : *found;
+}
+
+void Node::adopt(std::shared_ptr<Connection> connection) {
+  const std::lock_guard lock(baton_);
+  for (const auto& old : connections_) {
+    if (old->peer() == connection->peer() &&
+        old->transport_name() == connection->transport_name()) {
+      old->break_down("the other end has given it up");
+    }
+  }
+  connections_.push_back(std::move(connection));
+}
+
+void Node::expect(bool crowded, Seconds timeout) {
+  const std::lock_guard lock(baton_);
+  if (crowded) manner_ = &Patience::crowded;
+  timeout_ = std::max(timeout_, timeout);
+}
+
+Communicator& Node::open(Group group) {
+  const std::lock_guard lock(baton_);
+  Communicator& communicator = communicators_.emplace_back(std::move(group), control_);
+  busy_.reserve(communicators_.size());
+  return communicator;
+}
+
+std::optional<Error> Node::close(Communicator& communicator) {
+  const std::lock_guard lock(baton_);
+  std::optional<Error> disagreement = communicator.close(Kind::closed);
+  // The process may be killed next, and its peers must know by then that it had finished.
+  const auto is_delivered = [](const Group::Member& member) {
+    return member.connection->state() != State::open || member.connection->flush();
+  };
+  attend_until([&] { return std::ranges::all_of(communicator.group().members, is_delivered); },
+               deadline_after(timeout_));
+  std::erase(busy_, &communicator);
+  communicators_.remove_if([&](const Communicator& other) { return &other == &communicator; });
+  return disagreement;
+}
+
+void Node::abort(Communicator& communicator, const Error& cause) {
+  const std::lock_guard lock(baton_);
+  communicator.fail(cause);
+}
+
+void Node::attend() {
+  attention_due_.store(false, std::memory_order_relaxed);
+  const Clock::time_point now = Clock::now();
+  const bool tend_all = now - tended_ >= tend_interval;
+  if (tend_all) tended_ = now;
+  for (const auto& connection : connections_) {
+    connection->drain();
+    connection->flush();
+    if (tend_all || connection->state() == State::leaving) connection->tend(now);
+    if (connection->state() == State::broken && now - connection->broken_at() >= verdict_grace) {
+      give_up(*connection);
+    }
+  }
+  std::erase_if(connections_, [](const auto& each) { return each->state() == State::ended; });
+  for (Communicator* communicator : busy_) communicator->check_stall(now);
+}
+
+void Node::give_up(Connection& connection) {
+  for (Communicator& communicator : communicators_) communicator.hear_link_failure(connection);
+  connection.end();
+}
+
+void Node::hear_departure(control::NodeId node, const control::Departure& departure) {
+  const std::lock_guard lock(baton_);
+  for (const auto& connection : connections_) {
+    if (connection->peer() != node) continue;
+    // Its farewells may still lie in the link.
+    while (connection->drain()) {
+    }
+    // One that left in good order has finished its half of closing; this half needs only a moment.
+    if (!departure.orderly || connection->state() != State::leaving) connection->end();
+  }
+  for (Communicator& communicator : communicators_) {
+    communicator.hear_departure(node, departure.cause);
+  }
+}
+
+void Node::hear_notice(control::NodeId sender, const control::Bytes& bytes) {
+  Notice notice;
+  try {
+    notice = control::decode<Notice>(bytes);
+  } catch (const Error& error) {
+    return hear_departure(sender, {error.what()});
+  }
+  const std::lock_guard lock(baton_);
+  for (Communicator& communicator : communicators_) {
+    if (communicator.id() == notice.communicator) communicator.hear(sender, notice);
+  }
+}
+
+}  // namespace boltccl::engine

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "control/plane.hpp"
+#include "engine/baton.hpp"
+#include "engine/communicator.hpp"
+#include "engine/patience.hpp"
+
+namespace boltccl::engine {
+
+// A process's part in its jobs: the links and the control plane, which all its communicators share.
+// One lock guards them. Whichever thread holds it moves every pending call on: a blocked caller if
+// there is one, and otherwise the progress thread. Any thread may use these functions.
+class Node {
+ public:
+  explicit Node(std::unique_ptr<Link> loopback);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  // Closes what is still open, in good order if the peers answer within `wait`.
+  void shut_down(Seconds wait);
+
+  // For start-up.
+  [[nodiscard]] control::NodeId id() const { return id_; }
+  [[nodiscard]] control::Plane& control() { return control_; }
+  [[nodiscard]] const std::shared_ptr<Connection>& loopback() const { return loopback_; }
+  std::shared_ptr<Connection> find_connection(control::NodeId peer, std::string_view transport);
+  // It replaces any other to that peer by that transport.
+  void adopt(std::shared_ptr<Connection> connection);
+  void expect(bool crowded, Seconds timeout);
+
+  CommunicatorId reserve_id() { return ++last_id_; }
+  Communicator& open(Group group);
+  // Returns a disagreement between the ranks that only shows now.
+  std::optional<Error> close(Communicator& communicator);
+  void abort(Communicator& communicator, const Error& cause);
+
+  // A blocking call.
+  void run(Communicator& communicator, Request& request, auto&... parts) {
+    const std::lock_guard lock(baton_);
+    submit(communicator, request, parts...);
+    await(communicator, request);
+  }
+
+  // A call that runs in the background. A long one is worth waking the progress thread for at once.
+  void start(Communicator& communicator, Request& request, bool is_long, auto&... parts) {
+    const std::lock_guard lock(baton_);
+    submit(communicator, request, parts...);
+    if (!is_long) pass();
+    if (!request.done()) summon(is_long);
+  }
+  void wait(Communicator& communicator, Request& request) {
+    const std::lock_guard lock(baton_);
+    await(communicator, request);
+  }
+  // Moves all calls on a little, unless another thread is at it.
+  void help();
+
+ private:
+  void submit(Communicator& communicator, Request& request, auto&... parts) {
+    request.begin(sizeof...(parts));
+    ((parts.request = &request, communicator.submit(parts)), ...);
+    if (std::ranges::find(busy_, &communicator) == busy_.end()) busy_.push_back(&communicator);
+  }
+
+  // Progress and waiting (progress.cpp). All but serve are called with the lock held.
+  bool pass();
+  void await(const Communicator& communicator, Request& request);
+  void attend_until(const std::function<bool()>& done, Clock::time_point deadline);
+  bool idle(Patience& patience);
+  void nap(Request& request, Clock::duration length);
+  bool watch_links(std::vector<pollfd>& watched);
+  void summon(bool at_once);
+  void serve();
+  Clock::duration serve_once(Patience& patience, bool alert, std::vector<pollfd>& watched);
+
+  // Looks after all that a call's own steps do not: it empties every link, so that no peer waits
+  // for room, keeps links alive, and turns broken links and stalled calls into errors.
+  void attend();
+  void give_up(Connection& connection);
+  void hear_departure(control::NodeId node, const control::Departure& departure);
+  void hear_notice(control::NodeId sender, const control::Bytes& bytes);
+
+  // What a sleeping caller needs. They are kept, so that sleeping allocates nothing.
+  struct Bed {
+    platform::Bell bell;
+    std::vector<pollfd> watched;
+  };
+
+  Baton baton_;
+  std::vector<Communicator*> busy_;
+  const Patience::Manner* manner_ = &Patience::alone;
+  int blocked_callers_ = 0;
+  int sleepers_ = 0;
+  std::atomic<bool> attention_due_ = false;
+
+  control::NodeId id_;
+  std::atomic<CommunicatorId> last_id_ = 0;
+  Seconds timeout_{0};
+  std::shared_ptr<Connection> loopback_;
+  std::vector<std::shared_ptr<Connection>> connections_;
+  std::list<Communicator> communicators_;
+  Clock::time_point tended_;
+  std::list<Bed> free_beds_{1};
+
+  std::atomic<bool> summoned_ = false;
+  std::atomic<bool> alert_ = false;  // the progress thread will look again soon, unasked
+  std::atomic<bool> stopping_ = false;
+  platform::Bell bell_;
+  control::Plane control_;
+  std::thread thread_;
+};
+
+}  // namespace boltccl::engine

@@ -1,0 +1,169 @@
+// How a Node's threads move calls on, and how they wait when they cannot.
+#include "engine/node.hpp"
+
+namespace boltccl::engine {
+namespace {
+
+constexpr std::chrono::milliseconds idle_nap{20};
+// After a background call has started, the progress thread looks in this often for a while. That
+// spares each further call the system call that would wake it.
+constexpr std::chrono::microseconds alert_nap{200};
+constexpr std::chrono::milliseconds alert_time{5};
+
+}  // namespace
+
+bool Node::pass() {
+  bool moved = false;
+  std::size_t kept = 0;
+  for (Communicator* communicator : busy_) {
+    moved |= communicator->advance();
+    if (communicator->busy()) busy_[kept++] = communicator;
+  }
+  busy_.resize(kept);
+  if (attention_due_.load(std::memory_order_relaxed)) [[unlikely]]
+    attend();
+  return moved;
+}
+
+void Node::await(const Communicator& communicator, Request& request) {
+  Patience patience(*manner_);
+  std::uint64_t moves = communicator.moves();
+  request.awaited = true;
+  ++blocked_callers_;
+  while (!request.done()) {
+    const bool moved = pass();
+    if (request.done()) break;
+    // Only its own communicator keeps a caller awake.
+    if (std::exchange(moves, communicator.moves()) != communicator.moves()) {
+      patience.reset();
+    } else if (!moved && !idle(patience)) {
+      nap(request, patience.nap());
+    }
+    if (baton_.wanted()) [[unlikely]]
+      baton_.pass();
+  }
+  --blocked_callers_;
+  if (!busy_.empty()) [[unlikely]]
+    summon(false);
+}
+
+// Spends one fruitless moment, or returns false if it is time for a nap.
+bool Node::idle(Patience& patience) {
+  const Patience::Advice advice = patience.advise();
+  if (advice == Patience::Advice::spin) {
+    platform::relax();
+  } else if (advice == Patience::Advice::yield) {
+    baton_.unlock();
+    std::this_thread::yield();
+    baton_.lock();
+  } else {
+    attend();
+  }
+  return advice != Patience::Advice::nap;
+}
+
+void Node::nap(Request& request, Clock::duration length) {
+  std::list<Bed> bed;
+  if (free_beds_.empty()) {
+    try {
+      free_beds_.emplace_back();
+    } catch (const Error&) {
+      return;  // out of descriptors, so stay awake
+    }
+  }
+  bed.splice(bed.begin(), free_beds_, free_beds_.begin());
+  auto& [bell, watched] = bed.front();
+  watched.assign(1, bell.watch());
+  // While another caller is awake, it serves the links, and rings when this request is done.
+  const bool may_sleep = blocked_callers_ - sleepers_ > 1 || watch_links(watched);
+  if (may_sleep && !request.done()) {
+    request.sleeper = &bell;
+    ++sleepers_;
+    baton_.unlock();
+    platform::wait_for_any(watched, length);
+    baton_.lock();
+    --sleepers_;
+    request.sleeper = nullptr;
+    if (request.done()) bell.silence();
+  }
+  free_beds_.splice(free_beds_.begin(), bed);
+}
+
+// Asks the links to wake a sleeper. False if something moved before they could.
+bool Node::watch_links(std::vector<pollfd>& watched) {
+  for (const auto& connection : connections_) watched.push_back({connection->arm(), POLLIN, 0});
+  return !pass();
+}
+
+void Node::attend_until(const std::function<bool()>& done, Clock::time_point deadline) {
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point now = start; !done() && now < deadline; now = Clock::now()) {
+    pass();
+    attend();
+    if (done()) break;
+    baton_.unlock();
+    std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 8, idle_nap));
+    std::this_thread::yield();
+    baton_.lock();
+  }
+}
+
+void Node::help() {
+  if (!baton_.try_lock()) return std::this_thread::yield();
+  const bool moved = pass();
+  const bool crowded = manner_ == &Patience::crowded;
+  baton_.unlock();
+  if (!moved && crowded) std::this_thread::yield();
+}
+
+void Node::summon(bool at_once) {
+  summoned_.store(true);
+  if (at_once || !alert_.load()) bell_.ring();
+}
+
+void Node::serve() {
+  Patience patience(Patience::background);
+  std::vector<pollfd> watched;
+  watched.reserve(BOLTCCL_MAX_RANKS);
+  Clock::time_point alert_until;
+  while (!stopping_.load()) {
+    const Clock::time_point now = Clock::now();
+    if (now >= alert_until) alert_.store(false);
+    if (summoned_.exchange(false)) {
+      alert_until = now + alert_time;
+      alert_.store(true);
+    }
+    const bool alert = now < alert_until;
+    watched.assign(1, bell_.watch());
+    const Clock::duration length = serve_once(patience, alert, watched);
+    platform::wait_for_any(watched, alert ? std::min<Clock::duration>(length, alert_nap) : length);
+    if (watched[0].revents != 0) bell_.silence();
+  }
+}
+
+// Does what no caller is doing, and returns how long to sleep. It never makes a caller wait for
+// more than a pass.
+Clock::duration Node::serve_once(Patience& patience, bool alert, std::vector<pollfd>& watched) {
+  const std::unique_lock lock(baton_, std::try_to_lock);
+  if (!lock) {
+    attention_due_.store(true, std::memory_order_relaxed);
+    return idle_nap;
+  }
+  attend();
+  // A caller that is awake serves every call; one that naps serves only its own well.
+  while (blocked_callers_ == sleepers_ && std::ssize(busy_) > sleepers_ && !stopping_.load()) {
+    if (baton_.wanted()) return alert_nap;
+    if (pass()) {
+      patience.reset();
+    } else if (!idle(patience) && (alert || watch_links(watched))) {
+      return patience.nap();
+    }
+    watched.resize(1);
+  }
+  const bool closing = std::ranges::any_of(connections_, [](const auto& connection) {
+    return connection->state() == Connection::State::leaving;
+  });
+  return closing ? alert_nap : idle_nap;
+}
+
+}  // namespace boltccl::engine

@@ -1,0 +1,101 @@
+#include "platform/waiting.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "platform/fail.hpp"
+
+#ifdef __APPLE__
+#include <pthread/qos.h>
+#endif
+
+namespace boltccl::platform {
+namespace {
+
+// New threads inherit the mask. Faults stay unblocked, so that crash handlers still see them.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&blocked, fault);
+    ::pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+void make_nonblocking(const Descriptor& descriptor) {
+  if (::fcntl(descriptor.get(), F_SETFD, FD_CLOEXEC) != 0 ||
+      ::fcntl(descriptor.get(), F_SETFL, O_NONBLOCK) != 0) {
+    fail_system("configure a descriptor");
+  }
+}
+
+void wait_for_any(std::span<pollfd> watched, Clock::duration longest) {
+  using namespace std::chrono;
+  longest = std::min<Clock::duration>(longest, 1h);
+  for (pollfd& entry : watched) entry.revents = 0;
+#ifdef __APPLE__
+  // poll counts in milliseconds, and there is no ppoll.
+  if (longest < 1ms) std::this_thread::sleep_for(longest);
+  ::poll(watched.data(), static_cast<nfds_t>(watched.size()),
+         static_cast<int>(duration_cast<milliseconds>(longest).count()));
+#else
+  const timespec limit{duration_cast<seconds>(longest).count(), nanoseconds(longest % 1s).count()};
+  ::ppoll(watched.data(), watched.size(), &limit, nullptr);
+#endif
+}
+
+bool wait_for(int descriptor, short events, Clock::time_point deadline) {
+  pollfd watched{descriptor, events, 0};
+  do {
+    wait_for_any({&watched, 1}, time_until(deadline));
+  } while (watched.revents == 0 && Clock::now() < deadline);
+  return watched.revents != 0;
+}
+
+Bell::Bell() {
+  std::array<int, 2> ends{};
+  if (::pipe(ends.data()) != 0) fail_system("open a pipe");
+  ear_ = Descriptor(ends[0]);
+  rope_ = Descriptor(ends[1]);
+  make_nonblocking(ear_);
+  make_nonblocking(rope_);
+}
+
+void Bell::ring() const {
+  // A full pipe is ringing already.
+  [[maybe_unused]] const ssize_t written = ::write(rope_.get(), "", 1);
+}
+
+void Bell::silence() const {
+  std::array<char, 256> rings{};
+  [[maybe_unused]] const ssize_t taken = ::read(ear_.get(), rings.data(), rings.size());
+}
+
+std::thread start_thread(const char* name, std::function<void()> work) {
+  const SignalsBlocked blocked;
+  return std::thread([name, work = std::move(work)] {
+#ifdef __APPLE__
+    ::pthread_setname_np(name);
+    // Keeps the thread on the performance cores, and its short sleeps short.
+    ::pthread_set_qos_class_self_np(QOS_CLASS_USER_INTERACTIVE, 0);
+#else
+    ::pthread_setname_np(::pthread_self(), name);
+#endif
+    work();
+  });
+}
+
+}  // namespace boltccl::platform

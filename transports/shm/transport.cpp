@@ -1,0 +1,116 @@
+#include "shm/transport.hpp"
+
+#include <array>
+#include <random>
+
+#include "platform/socket.hpp"
+#include "shm/ring.hpp"
+
+namespace boltccl::shm {
+namespace {
+
+std::size_t knob(const char* name, std::size_t fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::strtoull(v, nullptr, 10) : fallback;
+}
+
+Geometry choose_geometry() {
+  std::random_device random;
+  // The top bit keeps every stamp unlike fresh, zeroed memory.
+  const std::uint64_t salt = std::uint64_t{random()} << 32 | random() | std::uint64_t{1} << 63;
+  return {
+      .salt = salt, .lap_bytes = knob("LAP", 256) << 10, .largest_payload = knob("FRAG", 32) << 10};
+}
+
+class ShmLink final : public Link {
+ public:
+  ShmLink(platform::Mapping memory, const Geometry& geometry, std::size_t outgoing_ring,
+          std::size_t incoming_ring, platform::Socket doorbell)
+      : memory_(std::move(memory)),
+        writer_(memory_.data() + outgoing_ring * Ring::footprint(geometry), geometry),
+        reader_(memory_.data() + incoming_ring * Ring::footprint(geometry), geometry),
+        doorbell_(std::move(doorbell)) {}
+
+  [[nodiscard]] LinkTraits traits() const override {
+    return {.latency = 2e-7,
+            .rate = 1e12,
+            .cpu_per_message = 5e-8,
+            .cpu_per_byte = 4e-11,
+            .piece_bytes = knob("PIECE", 32) << 10,
+            .window_bytes = 1 << 20};
+  }
+
+  std::optional<std::size_t> send(const Header& header,
+                                  std::span<const std::byte> payload) override {
+    return writer_.write(header, payload);
+  }
+
+  // No fence orders this load after the message: a wake-up that is missed costs one short sleep.
+  bool flush() override {
+    if (writer_.reader_asleep().load(std::memory_order_relaxed)) [[unlikely]] {
+      writer_.reader_asleep().store(false, std::memory_order_relaxed);
+      use_doorbell([&] { doorbell_.send(std::array{std::byte{}}); });
+    }
+    return true;
+  }
+
+  bool next(Envelope& envelope) override { return reader_.next(envelope); }
+  std::span<const std::byte> view() override { return reader_.unread(); }
+  void release(std::size_t bytes) override { reader_.release(bytes); }
+
+  int arm() override {
+    std::array<std::byte, 64> old_rings{};
+    use_doorbell([&] { return doorbell_.receive(old_rings); });
+    reader_.reader_asleep().store(true);
+    return doorbell_.get();
+  }
+
+ private:
+  // The peer may have gone while its messages are still in the ring; that is no fault of the link.
+  void use_doorbell(auto use) {
+    try {
+      if (doorbell_) use();
+    } catch (const Error&) {
+      doorbell_ = {};
+    }
+  }
+
+  platform::Mapping memory_;
+  Writer writer_;
+  Reader reader_;
+  platform::Socket doorbell_;
+};
+
+class ShmTransport final : public Transport {
+ public:
+  std::unique_ptr<Link> connect(Pairing& pairing) override {
+    platform::Socket socket(platform::Descriptor(pairing.open_socket(Pairing::Socket::local)));
+    const auto deadline = deadline_after(pairing.timeout());
+    const bool creates = pairing.self().rank < pairing.peer().rank;
+    Geometry geometry;
+    platform::Descriptor shared;
+    if (creates) {
+      geometry = choose_geometry();
+      shared = platform::make_shared_memory(2 * Ring::footprint(geometry));
+      socket.send_descriptor(shared);
+      socket.send_all(std::as_bytes(std::span(&geometry, 1)), deadline);
+    } else {
+      shared = socket.receive_descriptor(deadline);
+      socket.receive_all(std::as_writable_bytes(std::span(&geometry, 1)), deadline);
+    }
+    return std::make_unique<ShmLink>(platform::Mapping(shared, 2 * Ring::footprint(geometry)),
+                                     geometry, creates ? 0 : 1, creates ? 1 : 0, std::move(socket));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_transport() { return std::make_unique<ShmTransport>(); }
+
+std::unique_ptr<Link> make_loopback() {
+  const Geometry geometry = choose_geometry();
+  return std::make_unique<ShmLink>(platform::Mapping(Ring::footprint(geometry)), geometry, 0, 0,
+                                   platform::Socket());
+}
+
+}  // namespace boltccl::shm
