@@ -1,6 +1,7 @@
 boltccl_layer(collectives fmt::fmt)
 boltccl_layer(lib/kernels PkgConfig::hwy)
 boltccl_layer(lib/platform fmt::fmt PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
+add_subdirectory(../transports/thunderbolt thunderbolt)
 boltccl_layer(lib/settings boltccl_platform nlohmann_json::nlohmann_json)
 boltccl_layer(transports/shm boltccl_platform)
 boltccl_layer(transports/tcp boltccl_platform)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <boltccl/transport.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "thunderbolt/device.hpp"
+#include "thunderbolt/transport.hpp"
+
+namespace boltccl::thunderbolt {
+
+struct ProbeEffort {
+  std::uint32_t round_trips = 1000;
+  std::uint64_t stream_bytes = std::uint64_t{64} << 20;  // each way
+};
+
+// Figures are zero for the steps that were not reached.
+struct ProbeReport {
+  std::string error;           // empty if the cable is sound; the same at both ends
+  DeviceLimits limits;         // of this end's device
+  std::size_t bulk_bytes = 0;  // the slot size that worked; 0 for the small lane alone
+  double latency = 0;          // seconds one way: half the median round trip of 8 bytes
+  double send_rate = 0;        // bytes a second, until the peer had checked the last of them
+  double receive_rate = 0;
+  std::uint64_t bytes_checked = 0;  // at this end
+};
+
+// Opens the cable that the pairing names, exercises it each way with checked traffic, and closes
+// it. Both ends call it together, with the same effort. Faults go in the report and are not thrown.
+ProbeReport probe(Pairing& pairing, const Options& options, const ProbeEffort& effort = {});
+
+}  // namespace boltccl::thunderbolt
