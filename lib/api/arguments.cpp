@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/buffers.hpp"
+#include "platform/cache.hpp"
 
 namespace boltccl::api {
 namespace {
@@ -82,6 +83,13 @@ std::size_t block_bytes(std::size_t count, const Arguments& arguments,
   return bytes_in(count, element_bytes(arguments.type), "count");
 }
 
+// The ranks of a machine share its largest cache. Small calls need not ask how large that is.
+bool outgrows_cache(const boltccl_comm& comm, std::size_t bytes) {
+  constexpr std::size_t smallest_cache = 8 << 20;
+  const std::size_t footprint = bytes * comm.membership.ranks_on_machine;
+  return footprint > smallest_cache && footprint > platform::largest_cache_bytes();
+}
+
 // All but the lengths.
 boltccl_op_t prepare(boltccl_comm& comm, const Arguments& arguments, engine::CollectivePart& part) {
   check_rank(arguments.root, comm.size, "root");
@@ -158,9 +166,7 @@ void prepare_even(boltccl_comm& comm, const Arguments& arguments, engine::Collec
   }
   part.call.bytes = bytes;
   part.digest = engine::digest_of(part.call, arguments.type, op);
-  static const std::size_t knob =
-      std::getenv("STREAM") ? std::strtoull(std::getenv("STREAM"), 0, 10) << 20 : ~0ULL;
-  part.outgrows_cache = output.bytes >= knob && !part.call.in_place;
+  part.outgrows_cache = !part.call.in_place && outgrows_cache(comm, input.bytes + output.bytes);
 }
 
 void prepare_uneven(boltccl_comm& comm, const Arguments& arguments, boltccl_request& request) {

@@ -9,17 +9,15 @@
 namespace boltccl::shm {
 namespace {
 
-std::size_t knob(const char* name, std::size_t fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::strtoull(v, nullptr, 10) : fallback;
-}
+// A lap and a piece's input and output stay within the smallest L2 cache of current cores, 1 MiB.
+constexpr std::size_t piece_bytes = 64 << 10;
+constexpr std::size_t lap_bytes = 8 * piece_bytes;
 
 Geometry choose_geometry() {
   std::random_device random;
   // The top bit keeps every stamp unlike fresh, zeroed memory.
   const std::uint64_t salt = std::uint64_t{random()} << 32 | random() | std::uint64_t{1} << 63;
-  return {
-      .salt = salt, .lap_bytes = knob("LAP", 256) << 10, .largest_payload = knob("FRAG", 32) << 10};
+  return {.salt = salt, .lap_bytes = lap_bytes, .largest_payload = piece_bytes};
 }
 
 class ShmLink final : public Link {
@@ -36,8 +34,8 @@ class ShmLink final : public Link {
             .rate = 1e12,
             .cpu_per_message = 5e-8,
             .cpu_per_byte = 4e-11,
-            .piece_bytes = knob("PIECE", 32) << 10,
-            .window_bytes = 1 << 20};
+            .piece_bytes = piece_bytes,
+            .window_bytes = 2 * lap_bytes};
   }
 
   std::optional<std::size_t> send(const Header& header,
