@@ -22,3 +22,5 @@ target_compile_definitions(boltccl PRIVATE BOLTCCL_VERSION_TEXT="${PROJECT_VERSI
 if(BOLTCCL_SHARED AND NOT APPLE)
   target_link_options(boltccl PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 endif()
+# A small call crosses many files of these, and is quicker if they can inline each other.
+set_target_properties(boltccl boltccl_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

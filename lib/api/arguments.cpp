@@ -43,21 +43,8 @@ Shape shape_of(Collective collective, bool is_root) {
        "this rank's block of the other");
 }
 
-// Returns the operation as the digest knows it.
-boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_op_t op,
-                              engine::CollectivePart& part) {
-  part.reduction.type = type;
-  part.call.value_bytes = element_bytes(type);
-  if (engine::is_builtin(op)) [[likely]] {
-    part.reduction.kernel = kernels::find_fold(type, op);
-    if (part.reduction.kernel == nullptr) {
-      fail(BOLTCCL_INVALID_ARGUMENT, "{} has no {}", engine::types.at(type).name,
-           engine::op_names.at(op));
-    }
-    // An integer mean is exact only if one fold sees all the values.
-    part.call.rank_order = comm.rank_order || (op == BOLTCCL_AVERAGE && type <= BOLTCCL_UINT64);
-    return op;
-  }
+[[gnu::noinline]] void choose_user_op(boltccl_comm& comm, boltccl_op_t op,
+                                      engine::CollectivePart& part) {
   const std::lock_guard lock(comm.mutex);
   const auto found = comm.user_ops.find(op);
   if (found == comm.user_ops.end()) {
@@ -70,6 +57,24 @@ boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_o
     fail(BOLTCCL_INVALID_ARGUMENT, "a value of this operation has {} bytes, past the limit of {}",
          part.call.value_bytes, engine::UserOp::largest_value);
   }
+}
+
+// Returns the operation as the digest knows it.
+boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_op_t op,
+                              engine::CollectivePart& part) {
+  part.reduction.type = type;
+  part.call.value_bytes = element_bytes(type);
+  if (engine::is_builtin(op)) [[likely]] {
+    part.reduction.kernel = comm.folds[type][op];
+    if (part.reduction.kernel == nullptr) {
+      fail(BOLTCCL_INVALID_ARGUMENT, "{} has no {}", engine::types.at(type).name,
+           engine::op_names.at(op));
+    }
+    // An integer mean is exact only if one fold sees all the values.
+    part.call.rank_order = comm.rank_order || (op == BOLTCCL_AVERAGE && type <= BOLTCCL_UINT64);
+    return op;
+  }
+  choose_user_op(comm, op, part);
   return engine::user_op;
 }
 

@@ -13,7 +13,8 @@ std::size_t traffic_of(const boltccl::collectives::Call& call) {
   return bytes;
 }
 
-void run_with_request(boltccl_comm& comm, const Arguments& arguments, boltccl_request_t* handle) {
+[[gnu::noinline]] void run_with_request(boltccl_comm& comm, const Arguments& arguments,
+                                        boltccl_request_t* handle) {
   if (handle != nullptr) *handle = nullptr;
   auto request = comm.requests->take(comm);
   boltccl::engine::CollectivePart& part = request->collective = {};
@@ -43,9 +44,12 @@ boltccl_result_t run(const char* function, boltccl_comm_t comm, boltccl_request_
 
 }  // namespace
 
-boltccl_result_t boltccl_all_reduce(const void* input, void* output, size_t count,
-                                    boltccl_type_t type, boltccl_op_t op, boltccl_comm_t comm,
-                                    boltccl_request_t* request) {
+// Flattening gives the calls that a model makes most their own copy of the checks, specialised.
+
+[[gnu::flatten]] boltccl_result_t boltccl_all_reduce(const void* input, void* output, size_t count,
+                                                     boltccl_type_t type, boltccl_op_t op,
+                                                     boltccl_comm_t comm,
+                                                     boltccl_request_t* request) {
   return run(__func__, comm, request, {Collective::all_reduce, input, output, count, type, op});
 }
 
@@ -55,9 +59,10 @@ boltccl_result_t boltccl_reduce(const void* input, void* output, size_t count, b
   return run(__func__, comm, request, {Collective::reduce, input, output, count, type, op, root});
 }
 
-boltccl_result_t boltccl_broadcast(const void* input, void* output, size_t count,
-                                   boltccl_type_t type, int root, boltccl_comm_t comm,
-                                   boltccl_request_t* request) {
+[[gnu::flatten]] boltccl_result_t boltccl_broadcast(const void* input, void* output, size_t count,
+                                                    boltccl_type_t type, int root,
+                                                    boltccl_comm_t comm,
+                                                    boltccl_request_t* request) {
   return run(__func__, comm, request,
              {Collective::broadcast, input, output, count, type, {}, root});
 }
@@ -66,15 +71,16 @@ boltccl_result_t boltccl_barrier(boltccl_comm_t comm, boltccl_request_t* request
   return run(__func__, comm, request, {.collective = Collective::barrier, .count = 0});
 }
 
-boltccl_result_t boltccl_all_gather(const void* input, void* output, size_t count,
-                                    boltccl_type_t type, boltccl_comm_t comm,
-                                    boltccl_request_t* request) {
+[[gnu::flatten]] boltccl_result_t boltccl_all_gather(const void* input, void* output, size_t count,
+                                                     boltccl_type_t type, boltccl_comm_t comm,
+                                                     boltccl_request_t* request) {
   return run(__func__, comm, request, {Collective::all_gather, input, output, count, type});
 }
 
-boltccl_result_t boltccl_reduce_scatter(const void* input, void* output, size_t count,
-                                        boltccl_type_t type, boltccl_op_t op, boltccl_comm_t comm,
-                                        boltccl_request_t* request) {
+[[gnu::flatten]] boltccl_result_t boltccl_reduce_scatter(const void* input, void* output,
+                                                         size_t count, boltccl_type_t type,
+                                                         boltccl_op_t op, boltccl_comm_t comm,
+                                                         boltccl_request_t* request) {
   return run(__func__, comm, request, {Collective::reduce_scatter, input, output, count, type, op});
 }
 

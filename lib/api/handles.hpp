@@ -35,7 +35,13 @@ struct boltccl_comm {
       : membership(std::move(joined)),
         rank(membership.communicator->group().rank),
         size(membership.communicator->group().size()),
-        rank_order(in_rank_order) {}
+        rank_order(in_rank_order) {
+    for (boltccl_type_t type = 0; type < BOLTCCL_TYPE_COUNT; ++type) {
+      for (boltccl_op_t op = 0; op < BOLTCCL_OP_COUNT; ++op) {
+        folds.at(type).at(op) = boltccl::kernels::find_fold(type, op);
+      }
+    }
+  }
 
   [[nodiscard]] boltccl::engine::Node& node() const { return *membership.node; }
   [[nodiscard]] boltccl::engine::Communicator& engine() const { return *membership.communicator; }
@@ -44,6 +50,7 @@ struct boltccl_comm {
   int rank;
   int size;
   bool rank_order;
+  std::array<std::array<boltccl::kernels::Fold, BOLTCCL_OP_COUNT>, BOLTCCL_TYPE_COUNT> folds{};
   std::shared_ptr<boltccl::api::RequestPool> requests =
       std::make_shared<boltccl::api::RequestPool>();
 

@@ -103,7 +103,7 @@ class Channel {
     if (found != expected) [[unlikely]]
       throw StrayData{peer_, found, expected};
   }
-  std::span<const std::byte> peek_backlog(const Stamp& stamp, std::size_t least);
+  [[gnu::noinline]] std::span<const std::byte> peek_backlog(const Stamp& stamp, std::size_t least);
 
   void use_collective(const Stamp& stamp, std::size_t bytes) {
     if (std::exchange(last_call_read_, stamp.number) != stamp.number) bytes += call_charge;

@@ -44,7 +44,7 @@ class Communicator final : Channel::Owner {
   void check_stall(Clock::time_point now);
 
   // Fails all pending and later calls, on every rank. The first cause stands.
-  void fail(const Error& error);
+  [[gnu::noinline]] void fail(const Error& error);
   // Tells the peers that this rank has finished, as Kind::closed or Kind::exited. Returns a
   // disagreement that only shows now.
   std::optional<Error> close(Kind farewell);

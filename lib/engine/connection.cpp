@@ -54,27 +54,38 @@ void Connection::post(const Message& message) {
 }
 
 bool Connection::flush() {
-  if (!outbox_.empty()) [[unlikely]] {
-    auto unsent = outbox_.begin();
-    while (unsent != outbox_.end() && transmit(*unsent, {})) ++unsent;
-    outbox_.erase(outbox_.begin(), unsent);
-  }
+  if (!outbox_.empty()) empty_outbox();
   return guarded([&] { return link_->flush(); }) && outbox_.empty();
 }
 
+void Connection::empty_outbox() {
+  auto unsent = outbox_.begin();
+  while (unsent != outbox_.end() && transmit(*unsent, {})) ++unsent;
+  outbox_.erase(outbox_.begin(), unsent);
+  guarded([&] { return link_->flush(); });
+}
+
+void Connection::look_up(CommunicatorId id) {
+  const auto found = channels_.find(id);
+  channel_ = found == channels_.end() ? nullptr : found->second;
+}
+
+void Connection::break_sequence(const Message& message) {
+  break_down(fmt::format("message {} came where {} was due", message.sequence, received_).c_str());
+}
+
 bool Connection::begin_next() {
-  if (!outbox_.empty()) [[unlikely]]
-    flush();
+  if (!outbox_.empty()) empty_outbox();
   Envelope envelope;
   if (heard_goodbye_ || !guarded([&] { return link_->next(envelope); })) return false;
   const Message message = Message::from(envelope.header);
-  if (message.sequence != received_++) [[unlikely]] {
-    break_down(fmt::format("message {} came where {} was due", message.sequence, received_ - 1));
+  if (message.sequence != received_) {
+    break_sequence(message);
     return false;
   }
+  ++received_;
   if (channel_ == nullptr || message.communicator != message_.communicator) {
-    const auto found = channels_.find(message.communicator);
-    channel_ = found == channels_.end() ? nullptr : found->second;
+    look_up(message.communicator);
   }
   message_ = message;
   remaining_ = envelope.bytes;
@@ -146,10 +157,10 @@ void Connection::leave() {
 }
 
 // The link itself stays until end(), since a fold may still be reading its memory.
-void Connection::break_down(std::string fault) {
+void Connection::break_down(const char* fault) {
   if (state_ == State::broken || state_ == State::ended) return;
   state_ = State::broken;
-  fault_ = std::move(fault);
+  fault_ = fault;
   broken_at_ = Clock::now();
   stop_using_link();
 }

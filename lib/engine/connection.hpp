@@ -42,7 +42,7 @@ class Connection {
     return state_ == State::open ? transmit(message, payload) : std::nullopt;
   }
   // Sends a message without payload as soon as there is room.
-  void post(const Message& message);
+  [[gnu::noinline]] void post(const Message& message);
   bool flush();
 
   // Hands out what has arrived. Collective data stays where it lies for the executor that awaits
@@ -77,7 +77,7 @@ class Connection {
   // Keeps the link alive, or takes its closing a step further.
   void tend(Clock::time_point now);
   void leave();
-  void break_down(std::string fault);
+  [[gnu::noinline]] void break_down(const char* fault);
   void end();
 
  private:
@@ -107,7 +107,10 @@ class Connection {
     if (remaining_ == 0) arrived_ = false;
   }
   bool begin_next();
-  bool hand_out(const Channel* reader, bool spill);
+  [[gnu::noinline]] void empty_outbox();
+  [[gnu::noinline]] void look_up(CommunicatorId id);
+  [[gnu::noinline]] void break_sequence(const Message& message);
+  [[gnu::noinline]] bool hand_out(const Channel* reader, bool spill);
   bool deliver(bool spill);
   void stop_using_link();
 

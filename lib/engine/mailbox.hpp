@@ -24,7 +24,7 @@ class Mailbox {
 
   void submit(SendPart& send);
   void submit(ReceivePart& receive);
-  bool advance();
+  [[gnu::noinline]] bool advance();
   [[nodiscard]] bool busy() const { return pending_ > 0; }
 
   // As Channel::Owner::deliver, for openings, parts and grants.

@@ -73,10 +73,11 @@ class Node {
 
   // Progress and waiting (progress.cpp). All but serve are called with the lock held.
   bool pass();
-  void await(const Communicator& communicator, Request& request);
+  // All of a small call is inlined into this, but for the rare turns that are marked noinline.
+  [[gnu::flatten]] void await(const Communicator& communicator, Request& request);
   void attend_until(const std::function<bool()>& done, Clock::time_point deadline);
-  bool idle(Patience& patience);
-  void nap(Request& request, Clock::duration length);
+  [[gnu::noinline]] bool idle(Patience& patience);
+  [[gnu::noinline]] void nap(Request& request, Clock::duration length);
   bool watch_links(std::vector<pollfd>& watched);
   void summon(bool at_once);
   void serve();
@@ -84,7 +85,7 @@ class Node {
 
   // Looks after all that a call's own steps do not: it empties every link, so that no peer waits
   // for room, keeps links alive, and turns broken links and stalled calls into errors.
-  void attend();
+  [[gnu::noinline]] void attend();
   void give_up(Connection& connection);
   void hear_departure(control::NodeId node, const control::Departure& departure);
   void hear_notice(control::NodeId sender, const control::Bytes& bytes);

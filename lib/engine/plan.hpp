@@ -54,7 +54,7 @@ class PlanCache {
     Plan plan;
   };
 
-  void build(const collectives::Call& call, Plan& plan);
+  [[gnu::noinline]] void build(const collectives::Call& call, Plan& plan);
 
   collectives::Planner planner_;
   int rank_;

@@ -30,12 +30,7 @@ bool Sequencer::advance() {
   try {
     moved = executor_.advance();
   } catch (const StrayData& stray) {
-    if (is_later(stray.found.number, current())) {
-      disagree(stray.peer, current(), "something that sends it nothing", stray.expected.digest);
-    }
-    disagree(stray.peer, stray.found.number, describe_call(stray.found.digest),
-             stray.found.number == current() ? stray.expected.digest
-                                             : digest_of_call(stray.found.number));
+    explain(stray);
   }
   if (!executor_.finished()) return moved;
   running_ = false;
@@ -140,6 +135,15 @@ void Sequencer::check_leftovers() const {
 std::optional<std::uint64_t> Sequencer::digest_of_call(std::uint32_t number) const {
   const Stamp& stamp = recent_[number % recent_.size()];
   return stamp.number == number ? std::optional(stamp.digest) : std::nullopt;
+}
+
+void Sequencer::explain(const StrayData& stray) const {
+  if (is_later(stray.found.number, current())) {
+    disagree(stray.peer, current(), "something that sends it nothing", stray.expected.digest);
+  }
+  disagree(
+      stray.peer, stray.found.number, describe_call(stray.found.digest),
+      stray.found.number == current() ? stray.expected.digest : digest_of_call(stray.found.number));
 }
 
 void Sequencer::disagree(int peer, std::uint32_t number, const std::string& theirs,

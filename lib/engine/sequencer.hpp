@@ -23,7 +23,7 @@ class Sequencer {
 
   // The peer has closed after call `last`, so later ones fail with `error`.
   void hear_close(Channel& channel, std::uint32_t last, const Error& error);
-  void fail_all(const Error& error);
+  [[gnu::noinline]] void fail_all(const Error& error);
 
   // Ranks that disagree may all be waiting, with no data to show it. So one that has waited for a
   // while tells its peers which call it is in, and they compare.
@@ -45,11 +45,13 @@ class Sequencer {
   }
   [[nodiscard]] bool is_past_end() const { return ending_ && is_later(current(), ending_->last); }
   [[nodiscard]] std::optional<std::uint64_t> digest_of_call(std::uint32_t number) const;
-  [[noreturn]] void disagree(int peer, std::uint32_t number, const std::string& theirs,
-                             std::optional<std::uint64_t> mine) const;
+  [[noreturn, gnu::noinline]] void disagree(int peer, std::uint32_t number,
+                                            const std::string& theirs,
+                                            std::optional<std::uint64_t> mine) const;
+  [[noreturn, gnu::noinline]] void explain(const StrayData& stray) const;
   void start_next();
-  void start_survey(const collectives::Call& call);
-  void adopt_survey(collectives::Call& call) const;
+  [[gnu::noinline]] void start_survey(const collectives::Call& call);
+  [[gnu::noinline]] void adopt_survey(collectives::Call& call) const;
 
   std::span<const std::unique_ptr<Channel>> channels_;
   int rank_;

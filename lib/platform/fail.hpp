@@ -17,8 +17,9 @@ Error make_error(boltccl_result_t code, fmt::format_string<Args...> format, Args
 }
 
 template <class... Args>
-[[noreturn, gnu::cold]] void fail(boltccl_result_t code, fmt::format_string<Args...> format,
-                                  Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(boltccl_result_t code,
+                                                 fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   throw make_error(code, format, std::forward<Args>(args)...);
 }
 

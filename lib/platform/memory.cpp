@@ -51,6 +51,16 @@ Mapping::~Mapping() {
   if (!memory_.empty()) ::munmap(memory_.data(), memory_.size());
 }
 
+void Mapping::fault_in() const {
+#ifdef MADV_POPULATE_WRITE
+  ::madvise(memory_.data(), memory_.size(), MADV_POPULATE_WRITE);
+#else
+  for (std::size_t at = 0; at < memory_.size(); at += page_bytes()) {
+    static_cast<void>(*static_cast<const volatile std::byte*>(&memory_[at]));
+  }
+#endif
+}
+
 Descriptor make_shared_memory(std::size_t bytes) {
   Descriptor object = open_nameless();
   if (!object) fail_system("create shared memory");

@@ -32,6 +32,9 @@ class Mapping {
   }
   ~Mapping();
 
+  // Takes the page faults now, and not in the middle of a call.
+  void fault_in() const;
+
   [[nodiscard]] std::byte* data() const { return memory_.data(); }
   [[nodiscard]] std::size_t size() const { return memory_.size(); }
 

@@ -12,6 +12,8 @@ namespace {
 // A lap and a piece's input and output stay within the smallest L2 cache of current cores, 1 MiB.
 constexpr std::size_t piece_bytes = 64 << 10;
 constexpr std::size_t lap_bytes = 8 * piece_bytes;
+// Pairs grow as the square of the ranks, so those of a large job get their pages as they need them.
+constexpr int ranks_to_prepare = 8;
 
 Geometry choose_geometry() {
   std::random_device random;
@@ -96,8 +98,10 @@ class ShmTransport final : public Transport {
       shared = socket.receive_descriptor(deadline);
       socket.receive_all(std::as_writable_bytes(std::span(&geometry, 1)), deadline);
     }
-    return std::make_unique<ShmLink>(platform::Mapping(shared, 2 * Ring::footprint(geometry)),
-                                     geometry, creates ? 0 : 1, creates ? 1 : 0, std::move(socket));
+    platform::Mapping memory(shared, 2 * Ring::footprint(geometry));
+    if (std::max(pairing.self().rank, pairing.peer().rank) < ranks_to_prepare) memory.fault_in();
+    return std::make_unique<ShmLink>(std::move(memory), geometry, creates ? 0 : 1, creates ? 1 : 0,
+                                     std::move(socket));
   }
 };
 
