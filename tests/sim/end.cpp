@@ -60,7 +60,7 @@ End::End(const std::string& device, Depths depths)
       asked(depths),
       context(open_device(device)),
       domain(made(ibv_alloc_pd(context), "a protection domain")),
-      region(made(ibv_reg_mr(domain, memory.data(), memory.size(), IBV_ACCESS_LOCAL_WRITE),
+      region(made(ibv_reg_mr(domain, memory.data(), memory.size(), int{IBV_ACCESS_LOCAL_WRITE}),
                   "a region")),
       queue(made(ibv_create_cq(context, depths.completions, nullptr, nullptr, 0),
                  "a completion queue")),

@@ -139,6 +139,16 @@ inline constexpr std::uint32_t cutting_faults = downing_faults | bit(FaultKind::
 
 // One end of a cable, which is one device. Ports 2c and 2c + 1 are the ends of cable c.
 struct Port {
+  // The slots keep this, which each message writes, away from what each poll reads.
+  alignas(platform::cache_line) std::atomic<Nanoseconds> busy_until;
+
+  Slots contexts;
+  Slots protection_domains;
+  Slots memory_regions;
+  Slots completion_queues;
+  Slots queue_pairs;
+  std::atomic<std::uint64_t> queue_pairs_created;
+
   std::array<char, max_name_length + 1> name;
   int index;
   int host;
@@ -150,15 +160,6 @@ struct Port {
   std::atomic<std::uint32_t> pending;  // faults that are counting messages, as bits
   std::atomic<std::uint32_t> active;
   std::array<Switch, fault_names.size()> switches;
-
-  Slots contexts;
-  Slots protection_domains;
-  Slots memory_regions;
-  Slots completion_queues;
-  Slots queue_pairs;
-  std::atomic<std::uint64_t> queue_pairs_created;
-
-  alignas(platform::cache_line) std::atomic<Nanoseconds> busy_until;
 
   Switch& switch_of(FaultKind kind) { return switches[static_cast<std::size_t>(kind)]; }
   [[nodiscard]] bool has(FaultKind kind) const { return (active & bit(kind)) != 0; }
@@ -172,7 +173,7 @@ struct Record {
   std::array<char, 510> message;
 };
 
-struct Header {
+struct alignas(Port) Header {
   std::uint64_t identity;
   std::size_t endpoint_bytes;  // tells a library of another build
   int ports;
@@ -184,7 +185,7 @@ struct Header {
   bool yield_often;  // the wire is slowed down, or there are more hosts than cores
   Nanoseconds post_cost;
 
-  alignas(platform::cache_line) std::atomic<std::uint32_t> last_number;
+  std::atomic<std::uint32_t> last_number;
   std::atomic<std::uint32_t> violations;
   std::array<Record, 64> records;
 };

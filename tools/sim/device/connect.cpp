@@ -169,7 +169,7 @@ int QueuePair::connect(const ibv_qp_attr& change) {
   Port& port = context_.port;
   const ibv_ah_attr& path = change.ah_attr;
   const ibv_gid source = gid_of(port, path.grh.sgid_index);
-  if (!path.is_global || path.port_num != 1 || same_gid(source, {}) ||
+  if (path.is_global == 0 || path.port_num != 1 || same_gid(source, {}) ||
       same_gid(path.grh.dgid, {}) || is_link_local(source) != is_link_local(path.grh.dgid)) {
     return darwin::invalid;
   }

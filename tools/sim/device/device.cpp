@@ -25,8 +25,9 @@ std::string_view variable(const char* name) {
 template <class Number>
 Number number_in(const char* name, std::string_view text) {
   Number number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const char* start = std::to_address(text.begin());
+  const char* end = start + text.size();
+  const auto [stop, error] = std::from_chars(start, end, number);
   if (error != std::errc() || stop != end) fail(BOLTCCL_INVALID_SETTING, "{} is garbled", name);
   return number;
 }

@@ -98,9 +98,10 @@ class QueuePair : public ibv_qp {
 
   int connect(const ibv_qp_attr& change);
   [[nodiscard]] bool is_cut() const {
-    return far_port_ && context_.port.cuts.load(std::memory_order_relaxed) != cuts_when_connected_;
+    return far_port_ != nullptr &&
+           context_.port.cuts.load(std::memory_order_relaxed) != cuts_when_connected_;
   }
-  [[nodiscard]] bool is_paired() const { return peer_ && peer_->connected_to == qp_num; }
+  [[nodiscard]] bool is_paired() const { return peer_ != nullptr && peer_->connected_to == qp_num; }
   // Whether the other end has posted receives for all frames before `end`.
   bool peer_has_room(std::uint64_t end) {
     if (end > peer_offered_) peer_offered_ = peer_->offered.load(std::memory_order_acquire);

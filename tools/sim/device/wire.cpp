@@ -58,7 +58,7 @@ void wait_until(const Header& header, Nanoseconds time) {
 }
 
 void share_core(const Header& header, bool found_something) {
-  thread_local int empty_polls = 0;
+  static thread_local int empty_polls = 0;
   if (found_something) {
     empty_polls = 0;
   } else if (++empty_polls >= (header.yield_often ? 8 : 4096)) {
