@@ -1,0 +1,141 @@
+#include "command/bench/bench.hpp"
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <numeric>
+
+#include "command/bench/json.hpp"
+#include "command/bench/report.hpp"
+#include "command/bench/sizes.hpp"
+#include "command/bench/table.hpp"
+#include "command/bench/workload.hpp"
+#include "command/output.hpp"
+#include "command/status.hpp"
+#include "platform/process.hpp"
+
+namespace boltccl::command {
+namespace {
+
+// Checks come before the timing and after it, when the links have wrapped around many times.
+Figures measure(const Stage& stage, const Case& which, bool in_place) {
+  const BenchOptions& options = stage.options;
+  Workload workload(stage, which, in_place);
+  const int checks = stage.operation.moves_data() ? options.checks : 0;
+  std::uint64_t wrong = 0;
+  const auto check = [&] {
+    for (int i = 0; i < checks; ++i) wrong += workload.check();
+  };
+
+  if (checks == 0) workload.prepare();
+  check();
+  for (int i = 0; i < options.warm_ups; ++i) workload.call(i % workload.turns());
+  timing::Timer timer(workload, stage.clock, options.iterations);
+  Figures figures;
+  figures.calls_per_batch = timer.calls_per_batch();
+  figures.fresh = timer.fresh();
+  figures.steady = timer.steady();
+  figures.single = timer.percentiles();
+  check();
+
+  // Gathered, so that a faulty sum cannot hide its own fault.
+  std::vector<std::uint64_t> wrong_by_rank(stage.comm.size());
+  stage.comm.all_gather(std::span(&wrong, 1), wrong_by_rank);
+  if (checks > 0) figures.wrong = std::reduce(wrong_by_rank.begin(), wrong_by_rank.end());
+  if (figures.steady > 0) {
+    figures.algorithm_bandwidth = static_cast<double>(which.bytes) / figures.steady / 1e3;
+  }
+  figures.bus_bandwidth =
+      figures.algorithm_bandwidth * stage.operation.bus_factor(stage.comm.size());
+  return figures;
+}
+
+// Asks the library, which refuses such reductions as the minimum of complex numbers.
+void drop_meaningless_cases(const Communicator& comm, Sweep& sweep) {
+  std::string refusal;
+  std::erase_if(sweep.cases, [&](const Case& each) {
+    if (!each.op) return false;
+    std::uint64_t element = 0;
+    try {
+      comm.all_reduce(Output(&element, 1, each.type), static_cast<Op>(*each.op));
+      return false;
+    } catch (const Error& error) {
+      if (error.code() != BOLTCCL_INVALID_ARGUMENT) throw;
+      refusal = error.what();
+      return true;
+    }
+  });
+  if (sweep.cases.empty()) refuse("{}", refusal);
+}
+
+int run_sweep(const Communicator& comm, const BenchOptions& options, const Host& host) {
+  const bool speaks = comm.rank() == 0;
+  if (options.launch.ranks.value_or(comm.size()) != comm.size()) {
+    refuse("--ranks is {}, but the launcher started {}", *options.launch.ranks, comm.size());
+  }
+  Sweep sweep = plan_sweep(options, comm.size());
+  require_memory(sweep.largest_bytes(), 1);
+  if (speaks && !options.json_path.empty()) require_savable(options.json_path);
+  drop_meaningless_cases(comm, sweep);
+
+  const Stage stage{comm,
+                    *sweep.operation,
+                    options,
+                    timing::Clock(),
+                    platform::Mapping(sweep.largest_bytes()),
+                    platform::Mapping(sweep.largest_bytes())};
+  Report report{options, sweep, stage.clock, gather_hosts(comm, host),
+                std::string(comm.describe())};
+  if (speaks) print(table_head(report));
+
+  Progress progress(speaks && (options.progress || ::isatty(STDERR_FILENO) != 0));
+  for (const Case& each : sweep.cases) {
+    progress.show(fmt::format("row {} of {}: {} bytes of {}", report.rows.size() + 1,
+                              sweep.cases.size(), each.bytes, boltccl_type_name(each.type)));
+    Row& row = report.rows.emplace_back(Row{each, {}, {}});
+    if (sweep.out_of_place) row.out_of_place = measure(stage, each, false);
+    if (sweep.in_place) row.in_place = measure(stage, each, true);
+    progress.clear();
+    if (speaks) print(table_row(report, row));
+  }
+
+  // Only this rank fails, so that no launcher ends it before it has reported.
+  if (!speaks) return exit_sound;
+  print(table_foot(report));
+  if (!options.json_path.empty()) save_file(options.json_path, json_text(report));
+  if (report.wrong() == 0) return exit_sound;
+  complain(fmt::format("{} gave {} wrong elements", sweep.operation->name, report.wrong()));
+  return exit_fault;
+}
+
+int join_as_rank(const BenchOptions& options) {
+  const Host host = inspect_this_host();
+  const auto comm = Communicator::from_environment({options.launch.transport, options.algorithm});
+  try {
+    return run_sweep(comm, options, host);
+  } catch (const Error& error) {
+    // Said before the communicator closes, so that the cause comes ahead of the others' errors.
+    complain(fmt::format("rank {}: {}", comm.rank(), error.what()));
+    return exit_status_of(error);
+  }
+}
+
+int launch_ranks(const BenchOptions& options, const std::vector<std::string>& arguments) {
+  const int ranks = options.launch.rank_count();
+  require_memory(plan_sweep(options, ranks).largest_bytes(), ranks);
+  if (!options.json_path.empty()) require_savable(options.json_path);
+
+  Job job{options.launch, arguments, false};
+  job.arguments.insert(job.arguments.begin(), platform::executable_path());
+  // The ranks write to pipes, and cannot see the terminal for themselves.
+  if (::isatty(STDERR_FILENO)) job.arguments.insert(job.arguments.begin() + 2, "--progress");
+  return run_job(job);
+}
+
+}  // namespace
+
+int run_bench(const BenchOptions& options, const std::vector<std::string>& arguments) {
+  return is_launched_rank() ? join_as_rank(options) : launch_ranks(options, arguments);
+}
+
+}  // namespace boltccl::command

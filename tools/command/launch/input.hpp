@@ -1,0 +1,23 @@
+#pragma once
+
+#include "platform/process.hpp"
+
+namespace boltccl::command {
+
+// Rank 0's standard input. A file or pipe is handed over as it is. A terminal is copied through a
+// pipe, since only the launcher's own process group may read it.
+class Input {
+ public:
+  explicit Input(bool wanted);
+
+  // What rank 0 reads; negative for nothing.
+  [[nodiscard]] int descriptor() const;
+  // Called once rank 0 has started.
+  void start();
+
+ private:
+  bool wanted_;
+  platform::Pipe typed_;
+};
+
+}  // namespace boltccl::command

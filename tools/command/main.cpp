@@ -1,0 +1,196 @@
+// The boltccl command: its flags, and which subcommand they lead to.
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "command/bench/bench.hpp"
+#include "command/launch/job.hpp"
+#include "command/output.hpp"
+#include "command/status.hpp"
+
+namespace boltccl::command {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int most_calls = 100'000'000;
+
+// CLI11's own check of a range calls a word that is no number "out of range".
+CLI::Validator between(int low, int high) {
+  const auto check = [=](const std::string& text) {
+    int value = 0;
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = std::from_chars(text.data(), end, value);
+    if (error == std::errc{} && rest == end && low <= value && value <= high) return std::string();
+    if (low == high) return fmt::format("only {} is supported, not '{}'", low, text);
+    return fmt::format("'{}' is not a whole number from {} to {}", text, low, high);
+  };
+  return {check, ""};
+}
+
+void add_launch_flags(CLI::App& app, LaunchOptions& options, const std::string& ranks_flag) {
+  const std::string group = "Launch";
+  app.add_option(ranks_flag, options.ranks, "Ranks to start on this machine (default 2)")
+      ->option_text("N")
+      ->check(between(1, BOLTCCL_MAX_RANKS))
+      ->group(group);
+  app.add_option("--transport", options.transport,
+                 "auto (the default), shm, tcp, thunderbolt or ucx")
+      ->option_text("NAME")
+      ->check(CLI::IsMember({"auto", "shm", "tcp", "thunderbolt", "ucx"}))
+      ->group(group);
+  app.add_flag("--tag-output", options.tag_output, "Begin each line of output with its rank")
+      ->group(group);
+  app.add_flag("--no-bind", options.no_bind, "Do not divide the cores among the ranks")
+      ->group(group);
+}
+
+void add_size_flags(CLI::App& app, BenchOptions& options) {
+  app.option_defaults()->group("Sizes (bytes, or with K, M or G; default: ten from 8 to 64M)");
+  auto* first = app.add_option("-b,--minbytes", options.min_bytes, "First size (default 8)")
+                    ->option_text("SIZE");
+  auto* last = app.add_option("-e,--maxbytes", options.max_bytes, "Last size (default 64M)")
+                   ->option_text("SIZE");
+  auto* step = app.add_option("-i,--stepbytes", options.step_bytes, "Add this at each step")
+                   ->option_text("SIZE");
+  auto* factor =
+      app.add_option("-f,--stepfactor", options.step_factor, "Multiply by this (default 2)")
+          ->option_text("N")
+          ->check(between(2, 1 << 20))
+          ->excludes(step);
+  auto* list = app.add_option("--sizes", options.sizes, "A list, such as 8,14K,1M")
+                   ->option_text("LIST")
+                   ->delimiter(',')
+                   ->allow_extra_args(false)
+                   ->excludes(first, last, step, factor);
+  const auto choose_model = [&options](const std::string& name) {
+    options.model = name.empty() ? "all" : name;
+  };
+  app.add_option_function<std::string>(
+         "--model", choose_model,
+         "A model's sizes and time a token, such as llama-70b (default all)")
+      ->option_text("[NAME]")
+      ->expected(0, 1)
+      ->excludes(first, last, step, factor, list);
+}
+
+// Scripts for nccl-tests pass these. They change nothing, so a value that would is refused.
+void add_gpu_flags(CLI::App& app) {
+  app.option_defaults()->group("");
+  for (const char* flag : {"-g,--ngpus", "-t,--nthreads", "-m,--agg_iters"}) {
+    app.add_option(flag)->check(between(1, 1));
+  }
+  app.add_option("-G,--cudagraph")->check(between(0, 0));
+  app.add_option("-z,--blocking")->check(between(0, 1));
+  app.add_option("-p,--parallel_init")->check(between(0, 1));
+}
+
+void add_bench_flags(CLI::App& app, BenchOptions& options) {
+  app.add_option("operation", options.operation,
+                 "all_reduce, all_gather, broadcast, reduce, reduce_scatter, all_to_all, gather, "
+                 "scatter, barrier or send_receive");
+  add_launch_flags(app, options.launch, "--ranks");
+  add_size_flags(app, options);
+
+  app.option_defaults()->group("Calls");
+  app.add_option("-d,--datatype", options.type, "Such as bfloat16, or all (default float32)")
+      ->option_text("TYPE");
+  app.add_option("-o,--op", options.op, "sum (the default), product, min, max, average or all")
+      ->option_text("OP");
+  app.add_option("-r,--root", options.root, "A rank, or all (default: moves on at each call)")
+      ->option_text("RANK");
+  app.add_option("--placement", options.placement, "out (of place), in or both (the default)")
+      ->option_text("WHERE")
+      ->check(CLI::IsMember({"out", "in", "both"}));
+  app.add_option("--algorithm", options.algorithm, "Override the cost model's choice")
+      ->option_text("NAME");
+
+  app.option_defaults()->group("Timing and checks");
+  app.add_option("-n,--iters", options.iterations, "Calls in each batch (default: 5 ms of them)")
+      ->option_text("N")
+      ->check(between(1, most_calls));
+  app.add_option("-w,--warmup_iters", options.warm_ups, "Untimed calls first (default 1)")
+      ->option_text("N")
+      ->check(between(0, most_calls));
+  app.add_option("-c,--check", options.checks, "Checked calls before and after timing (default 1)")
+      ->option_text("N")
+      ->check(between(0, most_calls));
+  app.add_option("--seed", options.seed, "Of the checked data (default 0)")
+      ->option_text("N")
+      ->check(between(0, std::numeric_limits<int>::max()));
+  app.add_option("-a,--average", options.average,
+                 "Whose time: 0 rank 0, 1 mean, 2 fastest, 3 slowest (the default)")
+      ->option_text("N")
+      ->check(between(0, 3));
+
+  app.option_defaults()->group("Output");
+  app.add_flag("--plan", options.plan, "Show the links, and the algorithm for each size");
+  app.add_option("--json", options.json_path, "Also save the results here")->option_text("FILE");
+  app.add_flag("--progress", options.progress, "Show progress even without a terminal");
+  add_gpu_flags(app);
+}
+
+// `unparsed` begins at the first word that was no flag of ours, and `tail` at "--", if any.
+Words program_to_run(Words unparsed, const Words& tail) {
+  if (unparsed.empty()) {
+    if (tail.size() < 2) refuse("name a program, as in: boltccl run -n 2 -- ./program");
+    return {tail.begin() + 1, tail.end()};
+  }
+  if (unparsed.front().starts_with('-')) {
+    refuse("run has no flag {}; see boltccl run --help", unparsed.front());
+  }
+  unparsed.insert(unparsed.end(), tail.begin(), tail.end());
+  return unparsed;
+}
+
+int dispatch(const Words& words) {
+  CLI::App app("Collective communication over Thunderbolt RDMA, TCP and shared memory", "boltccl");
+  app.set_version_flag("--version", fmt::format("boltccl {}", boltccl_version()));
+  app.require_subcommand(0, 1);
+
+  Job job;
+  CLI::App* run = app.add_subcommand("run", "Start the ranks of a program")->prefix_command();
+  run->footer("Example: boltccl run -n 4 -- ./program --its-flag");
+  add_launch_flags(*run, job.options, "-n,--ranks");
+
+  BenchOptions bench_options;
+  CLI::App* bench = app.add_subcommand("bench", "Time an operation, and check its results");
+  bench->footer("Example: boltccl bench all_reduce --ranks 4 -b 8 -e 128M -d bfloat16");
+  add_bench_flags(*bench, bench_options);
+
+  // A program's own arguments stay away from the parser, which would reinterpret some.
+  const bool runs = !words.empty() && words.front() == "run";
+  const auto tail = runs ? std::ranges::find(words, "--") : words.end();
+  try {
+    app.parse(Words(std::reverse_iterator(tail), words.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    refuse("{}; see --help", error.what());
+  }
+
+  if (bench->parsed()) return run_bench(bench_options, words);
+  if (!run->parsed()) refuse("name a command\n\n{}", app.help());
+  job.arguments = program_to_run(run->remaining(), {tail, words.end()});
+  return run_job(job);
+}
+
+}  // namespace
+}  // namespace boltccl::command
+
+int main(int argc, char** argv) {
+  using namespace boltccl::command;
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const boltccl::Error& error) {
+    complain(error.what());
+    return exit_status_of(error);
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return exit_fault;
+  }
+}
