@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 
 #include "collectives/slicing.hpp"
 
@@ -63,8 +64,9 @@ CostModel::CostModel(const Topology& topology, const Pattern& pattern, const Pac
   }
   round_seconds_ = std::max(std::ranges::max(wire_load), std::ranges::max(rank_load));
   for (std::vector<Edge>& stage : stages_) {
-    std::ranges::stable_sort(stage, {},
-                             [&](const Edge& edge) { return pattern[edge.reader].flow; });
+    std::ranges::sort(stage, {}, [&](const Edge& edge) {
+      return std::tuple(pattern[edge.reader].flow, edge.reader, edge.source);
+    });
   }
 }
 

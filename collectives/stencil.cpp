@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "collectives/slicing.hpp"
@@ -30,10 +31,11 @@ std::vector<NodeId> list_steps(const Pattern& pattern, int rank, bool in_place) 
     if (in_place && is_own_copy(pattern, node)) continue;
     steps.push_back(id);
   }
-  std::ranges::stable_sort(steps, {}, [&](NodeId id) {
+  std::ranges::sort(steps, {}, [&](NodeId id) {
     const Node& node = pattern[id];
-    if (node.sources.empty()) return std::pair(-2, 0);
-    return is_own_copy(pattern, node) ? std::pair(-1, 0) : std::pair(node.stage, node.flow);
+    if (node.sources.empty()) return std::tuple(-2, 0, id);
+    return is_own_copy(pattern, node) ? std::tuple(-1, 0, id)
+                                      : std::tuple(node.stage, node.flow, id);
   });
   return steps;
 }

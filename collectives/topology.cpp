@@ -1,6 +1,7 @@
 #include "collectives/topology.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <numeric>
@@ -70,10 +71,9 @@ std::vector<int> Topology::unreachable() const {
   std::vector<int> reached = {0};
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const int from = reached[next];
-    const auto joined = std::ranges::stable_partition(
-        outside, [&](int rank) { return !link(from, rank).has_value(); });
-    reached.insert(reached.end(), joined.begin(), joined.end());
-    outside.erase(joined.begin(), joined.end());
+    const auto joined = [&](int rank) { return link(from, rank).has_value(); };
+    std::ranges::copy_if(outside, std::back_inserter(reached), joined);
+    std::erase_if(outside, joined);
   }
   return outside;
 }

@@ -258,7 +258,7 @@ class Checker {
                       std::ranges::any_of(event.after, [&](EventId e) { return bool{follows[e]}; });
         if (follows[id]) heard[event.rank] = true;
       }
-      if (std::find(heard.begin(), heard.end(), false) != heard.end()) {
+      if (std::ranges::count(heard, false) > 0) {
         throw Flaw(fmt::format("a rank leaves the barrier without waiting for rank {}", origin));
       }
     }

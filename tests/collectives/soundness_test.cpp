@@ -16,6 +16,13 @@ constexpr std::size_t value_bytes = 3;
 
 enum class Placement : std::uint8_t { apart, in_place, mixed };
 
+void require_sound(const Topology& topology, const Job& job, std::span<const Schedule> schedules,
+                   Sums sums) {
+  const std::string flaw = find_flaw(topology, job, schedules, sums);
+  CAPTURE(flaw);
+  REQUIRE(flaw.empty());
+}
+
 class Prover {
  public:
   explicit Prover(unsigned seed) : random_(seed) {}
@@ -58,8 +65,8 @@ class Prover {
       shape.root = static_cast<int>(random_() % topology.size());
       const Job call = job(topology.size(), shape, Placement::mixed, random_() % 2 == 0);
       INFO(name_of(shape.collective) << ", root " << shape.root);
-      REQUIRE(find_flaw(topology, call, call.plan(planner),
-                        in_order ? Sums::rank_order : Sums::partial) == "");
+      require_sound(topology, call, call.plan(planner),
+                    in_order ? Sums::rank_order : Sums::partial);
     }
   }
 
@@ -70,7 +77,7 @@ class Prover {
       shape.bytes = values * value_bytes;
       const Job call = job(topology.size(), shape, placement, uneven);
       INFO(values << " values, placement " << static_cast<int>(placement));
-      REQUIRE(find_flaw(topology, call, call.plan(candidate), candidate.sums) == "");
+      require_sound(topology, call, call.plan(candidate), candidate.sums);
     };
     // Enough to go round every scratch lane, and a last slice that is short.
     const std::size_t piece_values = candidate.pacing.piece_of_values(value_bytes) / value_bytes;
@@ -151,7 +158,7 @@ TEST_CASE("a mesh of 256 ranks is sound") {
   const Topology topology = mesh(256, shared_memory());
   Planner planner(topology, "two_shot");
   const Job job(256, {.collective = Collective::all_reduce, .bytes = 900, .value_bytes = 3});
-  REQUIRE(find_flaw(topology, job, job.plan(planner), Sums::rank_order) == "");
+  require_sound(topology, job, job.plan(planner), Sums::rank_order);
 }
 
 }  // namespace
