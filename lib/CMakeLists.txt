@@ -7,7 +7,8 @@ boltccl_layer(transports/shm boltccl_platform)
 boltccl_layer(transports/tcp boltccl_platform)
 boltccl_layer(lib/control boltccl_platform PkgConfig::sodium)
 boltccl_layer(lib/engine boltccl_collectives boltccl_control boltccl_kernels)
-boltccl_layer(lib/bootstrap boltccl_engine boltccl_settings boltccl_shm boltccl_tcp)
+boltccl_layer(lib/bootstrap boltccl_engine boltccl_settings boltccl_shm boltccl_tcp
+              boltccl_thunderbolt)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.[ch]pp)
 if(BOLTCCL_SHARED)

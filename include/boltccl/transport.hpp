@@ -108,6 +108,11 @@ class Pairing {
  public:
   enum class Socket : std::uint8_t { tcp, local };
 
+  struct Route {
+    int socket = -1;
+    double rate = 0;  // bytes a second, the same at both ends; 0 if it is not known
+  };
+
   Pairing() = default;
   Pairing(const Pairing&) = delete;
   Pairing& operator=(const Pairing&) = delete;
@@ -124,6 +129,9 @@ class Pairing {
   // An authenticated, non-blocking stream socket to the peer, which the caller then owns. Both ends
   // call it together. A local (Unix-domain) one needs both ends on one host.
   virtual int open_socket(Socket kind) = 0;
+
+  // As open_socket, with a TCP socket on each fast network that joins the two hosts.
+  virtual std::vector<Route> open_routes() { return {{open_socket(Socket::tcp), 0}}; }
 
   // Adds a line to the log, if the user asked for one.
   virtual void log(std::string_view line) = 0;
@@ -142,3 +150,7 @@ class Transport {
 };
 
 }  // namespace boltccl
+
+// A plug-in is a shared library that defines this, and returns a transport made with `new`.
+// BOLTCCL_TRANSPORT gives its path, or NAME for libboltccl_NAME. See docs/transports.md.
+extern "C" BOLTCCL_API boltccl::Transport* boltccl_make_transport_v1();

@@ -1,6 +1,7 @@
 #include "bootstrap/dialling.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "platform/fail.hpp"
 
@@ -10,21 +11,79 @@ namespace {
 // Long enough for a lost SYN to be sent again.
 constexpr Seconds connect_patience{2.5};
 constexpr Seconds handshake_patience{10};
+// Wi-Fi, tunnels and virtual machines often report no rate.
+constexpr double unreported_rate = 200e6 / 8;
+// A route this many times slower than the best would add less than it delays.
+constexpr double slowest_share = 4;
 
 }  // namespace
 
-std::vector<platform::Ip> public_addresses(const std::string& interfaces) {
-  std::vector<platform::Ip> addresses;
-  for (const platform::InterfaceAddress& own : platform::interface_addresses()) {
-    const bool listed = ("," + interfaces + ",").find("," + own.name + ",") != std::string::npos;
-    if (interfaces.empty() ? !own.ip.is_loopback() : listed) addresses.push_back(own.ip);
-  }
+std::vector<platform::InterfaceAddress> allowed_addresses(const std::string& interfaces) {
+  std::vector<platform::InterfaceAddress> addresses = platform::interface_addresses();
+  std::erase_if(addresses, [&](const platform::InterfaceAddress& own) {
+    if (interfaces.empty()) return own.ip.is_loopback();
+    return ("," + interfaces + ",").find("," + own.name + ",") == std::string::npos;
+  });
   if (addresses.empty() && !interfaces.empty()) {
     fail(BOLTCCL_INVALID_SETTING, "BOLTCCL_INTERFACE is '{}', but no such interface has an address",
          interfaces);
   }
-  std::ranges::stable_partition(addresses, &platform::Ip::is_v4);
+  std::ranges::stable_partition(addresses, [](const auto& own) { return own.ip.is_v4(); });
   return addresses;
+}
+
+std::vector<Outlet> own_outlets(const std::string& interfaces) {
+  std::vector<Outlet> outlets;
+  for (const auto& own : allowed_addresses(interfaces))
+    outlets.push_back({own.ip, own.name, own.rate});
+  return outlets;
+}
+
+std::vector<platform::Ip> ips_of(const std::vector<Outlet>& outlets) {
+  std::vector<platform::Ip> ips(outlets.size());
+  std::ranges::transform(outlets, ips.begin(), &Outlet::ip);
+  return ips;
+}
+
+std::vector<Outlet> data_routes(const std::vector<platform::InterfaceAddress>& ours,
+                                const std::vector<Outlet>& theirs,
+                                const std::vector<std::vector<Outlet>>& others) {
+  struct Way {
+    Outlet outlet;
+    std::string own_interface;
+    bool reported;
+  };
+  std::vector<Way> ways;
+  for (const Outlet& outlet : theirs) {
+    if (std::ranges::count(ours, outlet.ip, &platform::InterfaceAddress::ip) > 0) continue;
+    for (const platform::InterfaceAddress& own : ours) {
+      if (!own.shares_subnet(outlet.ip)) continue;
+      const auto sharers = std::ranges::count_if(others, [&](const std::vector<Outlet>& other) {
+        return std::ranges::any_of(other, [&](auto& each) { return own.shares_subnet(each.ip); });
+      });
+      const auto known = [](double rate) { return rate > 0 ? rate : unreported_rate; };
+      const double rate =
+          std::min(known(own.rate), known(outlet.rate)) / static_cast<double>(sharers + 1);
+      ways.push_back(
+          {{outlet.ip, outlet.interface, rate}, own.name, own.rate > 0 && outlet.rate > 0});
+    }
+  }
+  std::ranges::stable_sort(ways, std::greater(), [](const Way& way) { return way.outlet.rate; });
+
+  // An interface with several addresses is still one wire.
+  std::vector<Outlet> routes;
+  std::set<std::string> own_used;
+  for (const Way& way : ways) {
+    if (way.outlet.rate * slowest_share < ways[0].outlet.rate ||
+        own_used.contains(way.own_interface) ||
+        std::ranges::count(routes, way.outlet.interface, &Outlet::interface) > 0) {
+      continue;
+    }
+    own_used.insert(way.own_interface);
+    routes.push_back(way.outlet);
+    if (!way.reported && !ways[0].reported) routes.back().rate = 0;
+  }
+  return routes;
 }
 
 std::vector<platform::Address> routes_to(const std::vector<platform::Ip>& theirs,

@@ -119,7 +119,7 @@ class CallbackRounds {
 }  // namespace
 
 boltccl_unique_id_t make_unique_id(const settings::Settings& settings) {
-  const std::vector<platform::Ip> own = public_addresses(settings.interfaces);
+  const std::vector<platform::Ip> own = ips_of(own_outlets(settings.interfaces));
   const bool is_private = std::ranges::all_of(own, &platform::Ip::is_loopback);
   auto listeners = listen_on(is_private ? Address(platform::Ip::loopback(), 0) : Address::any(0));
   UniqueId id{

@@ -17,7 +17,7 @@ struct Mail {
 std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
   try {
     std::unique_ptr<Link> link = transport.connect(*this);
-    exchange({});
+    await_peer();
     return link;
   } catch (const Error& error) {
     give_up(error);
@@ -48,9 +48,42 @@ int MailPairing::open_socket(Socket kind) {
   const int other = peer().rank;
   platform::Socket socket;
   if (self().rank > other) socket = switchboard_->call(other, kind, control::Purpose::link);
-  exchange({});
+  await_peer();
   if (self().rank < other) socket = switchboard_->answer(other, control::Purpose::link);
+  await_peer();  // so that the next connection cannot be taken for this one
   return socket.release();
+}
+
+// The caller announces each connection by its rate, and the end of them by an empty note.
+std::vector<Pairing::Route> MailPairing::open_routes() {
+  const int other = peer().rank;
+  std::vector<std::pair<platform::Socket, double>> opened;
+  if (switchboard_ != nullptr && self().rank > other) {
+    for (const Outlet& outlet : switchboard_->data_routes_to(other)) {
+      try {
+        opened.emplace_back(switchboard_->call(other, outlet), outlet.rate);
+      } catch (const Error& error) {
+        log(fmt::format("leaving out {} of rank {}: {}", outlet.interface, other, error.what()));
+        continue;
+      }
+      log(fmt::format("route to {} of rank {} at {:g} Gbit/s", outlet.interface, other,
+                      outlet.rate * 8e-9));
+      exchange(control::encode(outlet.rate));
+      await_peer();
+    }
+    exchange({});
+  } else if (switchboard_ != nullptr) {
+    for (control::Bytes note; !(note = exchange({})).empty();) {
+      opened.emplace_back(switchboard_->answer(other, control::Purpose::link),
+                          control::decode<double>(note));
+      await_peer();
+    }
+  }
+  if (opened.empty()) return Pairing::open_routes();
+  std::vector<Route> routes;
+  routes.reserve(opened.size());
+  for (auto& [socket, rate] : opened) routes.push_back({socket.release(), rate});
+  return routes;
 }
 
 void MailPairing::log(std::string_view line) {

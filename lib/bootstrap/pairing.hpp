@@ -37,9 +37,12 @@ class MailPairing final : public Pairing {
   [[nodiscard]] Seconds timeout() const override { return terms_.timeout; }
   std::vector<std::byte> exchange(std::span<const std::byte> note) override;
   int open_socket(Socket kind) override;
+  std::vector<Route> open_routes() override;
   void log(std::string_view line) override;
 
  private:
+  void await_peer() { exchange({}); }
+
   PairTerms terms_;
   control::Plane& plane_;
   Switchboard* switchboard_;

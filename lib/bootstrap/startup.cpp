@@ -144,7 +144,7 @@ class Startup {
 }  // namespace
 
 Membership start(const settings::Settings& settings, const std::function<Meeting()>& meet) {
-  check_transport_name(settings.transport);
+  if (settings.transport != "auto") make_transport(settings.transport, settings);
   const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
 
   const NodeClaim claim;

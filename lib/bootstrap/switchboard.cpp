@@ -2,8 +2,6 @@
 
 #include <future>
 
-#include "bootstrap/dialling.hpp"
-
 namespace boltccl::bootstrap {
 
 using platform::Address;
@@ -13,6 +11,7 @@ Switchboard::Switchboard(const Meeting& meeting, const Roster& roster,
     : roster_(roster),
       // Jobs that share the user's key file still cannot answer each other's calls.
       key_(control::sign(meeting.key, control::encode(roster.job()))),
+      interfaces_(settings.interfaces),
       coordinator_ip_(meeting.coordinator_ip) {
   Card own = open_reception(meeting, settings);
   for (int peer = 0; peer < roster.size(); ++peer) {
@@ -27,6 +26,9 @@ Switchboard::Card Switchboard::open_reception(const Meeting& meeting,
                                               const settings::Settings& settings) {
   Card card;
   const int rank = roster_.rank();
+  for (int peer = 0; peer < roster_.size() && card.outlets.empty(); ++peer) {
+    if (!roster_.share_loopback(rank, peer)) card.outlets = own_outlets(interfaces_);
+  }
   if (rank == roster_.size() - 1) return card;
   bool far_callers = false;
   bool near_callers = false;
@@ -38,9 +40,8 @@ Switchboard::Card Switchboard::open_reception(const Meeting& meeting,
   card.port = listeners[0].address().port();
   if (near_callers) listeners.emplace_back(local_address(rank));
   if (far_callers) {
-    card.addresses = public_addresses(settings.interfaces);
     if (!settings.interfaces.empty()) {
-      card.proven = {card.addresses[0]};
+      card.proven = {card.outlets[0].ip};
     } else if (meeting.own_ip) {
       card.proven = {*meeting.own_ip};
     }
@@ -114,10 +115,26 @@ platform::Socket Switchboard::call(int peer, Pairing::Socket kind, control::Purp
     addresses = {Address(platform::Ip::loopback(), card.port)};
   } else {
     // A rank that reached the coordinator by loopback is on the coordinator's host.
-    addresses = routes_to(card.addresses, card.proven.empty() ? coordinator_ip_ : card.proven[0],
-                          card.port);
+    addresses = routes_to(ips_of(card.outlets),
+                          card.proven.empty() ? coordinator_ip_ : card.proven[0], card.port);
   }
   return dial(addresses, key_, {purpose, roster_.rank(), roster_.size()});
+}
+
+std::vector<Outlet> Switchboard::data_routes_to(int peer) const {
+  const int rank = roster_.rank();
+  if (roster_.share_loopback(rank, peer)) return {};
+  std::vector<std::vector<Outlet>> others;
+  for (int other = 0; other < roster_.size(); ++other) {
+    if (other != peer && !roster_.share_loopback(rank, other))
+      others.push_back(cards_[other].outlets);
+  }
+  return data_routes(allowed_addresses(interfaces_), cards_[peer].outlets, others);
+}
+
+platform::Socket Switchboard::call(int peer, const Outlet& outlet) const {
+  return dial({Address(outlet.ip, cards_[peer].port)}, key_,
+              {control::Purpose::link, roster_.rank(), roster_.size()});
 }
 
 platform::Socket Switchboard::answer(int peer, control::Purpose purpose) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bootstrap/dialling.hpp"
 #include "bootstrap/reception.hpp"
 #include "bootstrap/roster.hpp"
 #include "control/plane.hpp"
@@ -23,16 +24,19 @@ class Switchboard {
   }
 
   platform::Socket call(int peer, Pairing::Socket kind, control::Purpose purpose) const;
+  // Where to call `peer` for data; empty if the two hosts share no network, or are one.
+  [[nodiscard]] std::vector<Outlet> data_routes_to(int peer) const;
+  platform::Socket call(int peer, const Outlet& outlet) const;
   platform::Socket answer(int peer, control::Purpose purpose);
 
  private:
   struct Card {
     std::uint16_t port = 0;
-    std::vector<platform::Ip> addresses;
+    std::vector<Outlet> outlets;
     std::vector<platform::Ip> proven;    // at most one, by which it reached the coordinator
     std::vector<std::uint8_t> attached;  // by rank: an earlier start-up joined the two
 
-    auto fields() { return std::tie(port, addresses, proven, attached); }
+    auto fields() { return std::tie(port, outlets, proven, attached); }
   };
 
   Card open_reception(const Meeting& meeting, const settings::Settings& settings);
@@ -42,6 +46,7 @@ class Switchboard {
 
   const Roster& roster_;
   control::Key key_;
+  std::string interfaces_;
   std::optional<platform::Ip> coordinator_ip_;
   std::optional<Reception> reception_;
   std::vector<Card> cards_;

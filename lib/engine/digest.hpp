@@ -23,7 +23,7 @@ inline constexpr int digest_length_bits = 44;
 
 inline std::uint64_t digest_of(const collectives::Call& call, boltccl_type_t type,
                                boltccl_op_t op) {
-  std::uint64_t fields = static_cast<std::uint64_t>(call.collective);
+  auto fields = static_cast<std::uint64_t>(call.collective);
   fields = fields << 1 | (call.uneven ? 1U : 0U);
   fields = fields << 4 | static_cast<std::uint64_t>(op == no_op ? 0 : type);
   fields = fields << 3 | static_cast<std::uint64_t>(op);

@@ -174,9 +174,10 @@ void Mailbox::hear_opening(Channel& channel) {
 
 bool Mailbox::fill(Channel& channel, std::uint32_t number) {
   Connection& connection = channel.connection();
-  const auto found = std::find_if(inbound_.rbegin(), inbound_.rend(), [&](const Inbound& entry) {
-    return entry.source == channel.peer() && entry.number == number;
-  });
+  const auto found =
+      std::ranges::find_if(inbound_.rbegin(), inbound_.rend(), [&](const Inbound& entry) {
+        return entry.source == channel.peer() && entry.number == number;
+      });
   if (found == inbound_.rend()) fail(BOLTCCL_LINK_FAILED, "part of an unknown message arrived");
   Inbound& inbound = *found;
   if (inbound.abandoned) return connection.discard();

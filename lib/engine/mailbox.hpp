@@ -64,8 +64,8 @@ class Mailbox {
   using InboundList = std::list<Inbound>;
 
   bool push(Channel& channel, Line& line);
-  bool open(Channel& channel, Line& line, SendPart& send);
-  bool stream(Channel& channel, SendPart& send);
+  static bool open(Channel& channel, Line& line, SendPart& send);
+  static bool stream(Channel& channel, SendPart& send);
   void hear_grant(Line& line, std::uint32_t number);
   void hear_opening(Channel& channel);
   bool fill(Channel& channel, std::uint32_t number);

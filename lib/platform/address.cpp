@@ -16,6 +16,12 @@
 #include "platform/descriptor.hpp"
 #include "platform/fail.hpp"
 
+#ifndef __APPLE__
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#endif
+
 namespace boltccl::platform {
 namespace {
 
@@ -44,6 +50,33 @@ std::string local_prefix() {
   return {'\0'};
 #endif
 }
+
+#ifdef __APPLE__
+double rate_of(const char* interface, const ifaddrs* all) {
+  for (; all != nullptr; all = all->ifa_next) {
+    if (all->ifa_addr && all->ifa_addr->sa_family == AF_LINK && all->ifa_data &&
+        std::strcmp(all->ifa_name, interface) == 0) {
+      // The field has 32 bits, and stops at its largest value.
+      const auto bits = static_cast<const if_data*>(all->ifa_data)->ifi_baudrate;
+      return bits == UINT32_MAX ? 10e9 / 8 : bits / 8.0;
+    }
+  }
+  return 0;
+}
+#else
+// /sys would describe the namespace that mounted it, which need not be ours.
+double rate_of(const char* interface, const ifaddrs* /*all*/) {
+  ethtool_cmd answer{};
+  answer.cmd = ETHTOOL_GSET;
+  ifreq request{};
+  std::string_view(interface).copy(request.ifr_name, sizeof request.ifr_name - 1);
+  request.ifr_data = reinterpret_cast<char*>(&answer);
+  const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (::ioctl(socket.get(), SIOCETHTOOL, &request) != 0) return 0;
+  const auto megabits = static_cast<std::int32_t>(ethtool_cmd_speed(&answer));
+  return megabits > 0 ? megabits * 1e6 / 8 : 0;
+}
+#endif
 
 }  // namespace
 
@@ -151,7 +184,8 @@ std::vector<InterfaceAddress> interface_addresses() {
     if (family != AF_INET && family != AF_INET6) continue;
     const Ip ip = ip_of(entry->ifa_addr, family);
     if (ip.bytes[0] == 0xfe && (ip.bytes[1] & 0xc0) == 0x80) continue;
-    addresses.push_back({entry->ifa_name, ip, ip_of(entry->ifa_netmask, family)});
+    addresses.push_back({entry->ifa_name, ip, ip_of(entry->ifa_netmask, family),
+                         rate_of(entry->ifa_name, owner.get())});
   }
   return addresses;
 }

@@ -59,6 +59,7 @@ struct InterfaceAddress {
   std::string name;
   Ip ip;
   Ip mask;
+  double rate = 0;  // bytes a second, or 0 if the system does not tell
 
   [[nodiscard]] bool shares_subnet(const Ip& other) const;
 };

@@ -85,7 +85,7 @@ Settings load_settings(const boltccl_config_t* config) {
   settings.verbs_library = text_of(find_variable({"BOLTCCL_VERBS_LIBRARY"}));
   settings.checksums = switch_of("BOLTCCL_CHECKSUMS", true);
   if (const auto slot = find_variable({"BOLTCCL_BULK_SLOT_KIB"})) {
-    settings.bulk_slot_bytes = static_cast<std::size_t>(slot->as_integer(0, 1024)) << 10;
+    settings.bulk_slot_bytes = static_cast<std::size_t>(slot->as_integer(0, 64)) << 10;
   }
 
   if (const auto key = find_variable({"BOLTCCL_KEY"})) settings.key = key->value;
