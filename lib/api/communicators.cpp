@@ -44,7 +44,7 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
   for (int rank = 0; rank < parent.size; ++rank) {
     if (wishes[rank].color == color) ranks.push_back(rank);
   }
-  std::ranges::stable_sort(ranks, {}, [&](int rank) { return wishes[rank].key; });
+  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(wishes[rank].key, rank); });
 
   // Whatever happens here, the others expect this rank at the barrier, which tells each member that
   // all are ready to receive.

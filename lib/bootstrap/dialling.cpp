@@ -28,7 +28,9 @@ std::vector<platform::InterfaceAddress> allowed_addresses(const std::string& int
     fail(BOLTCCL_INVALID_SETTING, "BOLTCCL_INTERFACE is '{}', but no such interface has an address",
          interfaces);
   }
-  std::ranges::stable_partition(addresses, [](const auto& own) { return own.ip.is_v4(); });
+  std::ranges::sort(addresses, {}, [](const auto& own) {
+    return std::tuple(!own.ip.is_v4(), -own.rate, own.name, own.ip.bytes);
+  });
   return addresses;
 }
 
@@ -68,7 +70,10 @@ std::vector<Outlet> data_routes(const std::vector<platform::InterfaceAddress>& o
           {{outlet.ip, outlet.interface, rate}, own.name, own.rate > 0 && outlet.rate > 0});
     }
   }
-  std::ranges::stable_sort(ways, std::greater(), [](const Way& way) { return way.outlet.rate; });
+  std::ranges::sort(ways, {}, [](const Way& way) {
+    return std::tuple(-way.outlet.rate, !way.outlet.ip.is_v4(), way.outlet.ip.bytes,
+                      way.own_interface);
+  });
 
   // An interface with several addresses is still one wire.
   std::vector<Outlet> routes;

@@ -53,7 +53,7 @@ NodeClaim::NodeClaim() {
   Process& self = process();
   const std::lock_guard lock(self.mutex);
   std::erase_if(self.nodes, [](const Process::Entry& entry) { return entry.node.expired(); });
-  std::ranges::stable_partition(self.nodes, [](const Process::Entry& entry) {
+  std::ranges::partition(self.nodes, [](const Process::Entry& entry) {
     return entry.last_claimant == std::this_thread::get_id();
   });
   auto entry = std::ranges::find_if(self.nodes, [&](const Process::Entry& candidate) {
