@@ -3,7 +3,7 @@ if(NOT BOLTCCL_TOOLS)
   return()
 endif()
 
-boltccl_test(transports boltccl_shm boltccl_tcp boltccl_thunderbolt boltccl_sim_control)
+boltccl_test(transports boltccl boltccl_shm boltccl_tcp boltccl_thunderbolt boltccl_sim_control)
 
 add_library(boltccl_not_verbs MODULE not_verbs.c)
 set_target_properties(boltccl_not_verbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY .)

@@ -14,6 +14,16 @@ inline sim::Spec two_macs(int cables = 1, std::vector<sim::Fault> faults = {}) {
   return spec;
 }
 
+// A device that an earlier test lost stays parked under its name.
+inline sim::Spec with_fresh_names(sim::Spec spec) {
+  static int next_device = 2;
+  spec.unique_names = true;
+  spec.abort_on_violation = false;
+  spec.first_device = next_device;
+  next_device += 2 * static_cast<int>(spec.cables.size());
+  return spec;
+}
+
 class SimulatedPair {
  public:
   explicit SimulatedPair(sim::Spec spec, thunderbolt::Options base = {},
@@ -60,16 +70,6 @@ class SimulatedPair {
   std::array<std::unique_ptr<Transport>, 2> transports;
 
  private:
-  // A device that an earlier test lost stays parked under its name.
-  static sim::Spec with_fresh_names(sim::Spec spec) {
-    static int next_device = 2;
-    spec.unique_names = true;
-    spec.abort_on_violation = false;
-    spec.first_device = next_device;
-    next_device += 2 * static_cast<int>(spec.cables.size());
-    return spec;
-  }
-
   static std::array<Endpoint, 2> endpoints_of(const sim::Spec& spec) {
     std::array<Endpoint, 2> ends = {{{0, "ada", {}}, {1, "bob", {}}}};
     for (const sim::Cable& cable : spec.cables) {
