@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -52,7 +53,11 @@ Invocation::Invocation(Words arguments, const Setting& setting) {
       arguments,
       setting.variables,
       {setting.input, setting.output.value_or(output.get()), setting.errors.value_or(errors.get())},
-      [&] { ::fcntl(witness.write.get(), F_SETFD, 0); }});
+      [&] {
+        ::fcntl(witness.write.get(), F_SETFD, 0);
+        // Whatever started the tests may have been ignoring these.
+        for (const int number : {SIGINT, SIGPIPE}) std::signal(number, SIG_DFL);
+      }});
   witness_ = std::move(witness.read);
 }
 
