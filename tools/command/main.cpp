@@ -9,6 +9,7 @@
 
 #include "command/bench/bench.hpp"
 #include "command/launch/job.hpp"
+#include "command/launch/simulation_flags.hpp"
 #include "command/output.hpp"
 #include "command/status.hpp"
 
@@ -47,6 +48,7 @@ void add_launch_flags(CLI::App& app, LaunchOptions& options, const std::string& 
       ->group(group);
   app.add_flag("--no-bind", options.no_bind, "Do not divide the cores among the ranks")
       ->group(group);
+  add_simulation_flags(app, options.simulation);
 }
 
 void add_size_flags(CLI::App& app, BenchOptions& options) {
@@ -173,9 +175,13 @@ int dispatch(const Words& words) {
     refuse("{}; see --help", error.what());
   }
 
-  if (bench->parsed()) return run_bench(bench_options, words);
+  if (bench->parsed()) {
+    if (!is_launched_rank()) settle_simulation(bench_options.launch, true);
+    return run_bench(bench_options, words);
+  }
   if (!run->parsed()) refuse("name a command\n\n{}", app.help());
   job.arguments = program_to_run(run->remaining(), {tail, words.end()});
+  settle_simulation(job.options, false);
   return run_job(job);
 }
 

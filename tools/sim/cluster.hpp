@@ -45,7 +45,7 @@ struct Violation {
 
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
-// The path of libboltccl_sim.
+// libboltccl_sim in the library folder beside the running program's folder.
 std::filesystem::path find_library();
 
 // Any thread may call the methods while ranks run. Where they take a cable and a host, they cover

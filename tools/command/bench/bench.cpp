@@ -81,7 +81,7 @@ int run_sweep(const Communicator& comm, const BenchOptions& options, const Host&
   const Stage stage{comm,
                     *sweep.operation,
                     options,
-                    timing::Clock(),
+                    clock_of_rank(options.launch.simulation),
                     platform::Mapping(sweep.largest_bytes()),
                     platform::Mapping(sweep.largest_bytes())};
   Report report{options, sweep, stage.clock, gather_hosts(comm, host),

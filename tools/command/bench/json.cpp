@@ -38,6 +38,15 @@ Json settings(const BenchOptions& options) {
           {"average", averages[static_cast<std::size_t>(options.average)]}};
 }
 
+Json simulation_flags(const SimulationOptions& flags) {
+  if (!flags.cabling) return {};
+  return {{"cabling", *flags.cabling},
+          {"cables", or_null(flags.cables)},
+          {"profile", or_null(flags.profile)},
+          {"post_cost_us", or_null(flags.post_cost_us)},
+          {"no_delay", flags.no_delay}};
+}
+
 Json figures(const std::optional<Figures>& measured) {
   if (!measured) return {};
   return {{"fresh_us", measured->fresh},
@@ -81,6 +90,7 @@ std::string json_text(const Report& report) {
                {"ranks", report.hosts.size()},
                {"simulated", report.clock.simulated()},
                {"slowdown", report.clock.slowdown()},
+               {"simulation", simulation_flags(report.options.launch.simulation)},
                {"settings", settings(report.options)},
                {"plan", report.plan},
                {"wrong", report.wrong()}};

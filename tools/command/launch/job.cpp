@@ -51,6 +51,7 @@ Outcome run_to_end(const Job& job) {
   const int count = job.options.rank_count();
   platform::allow_descriptors(2 * static_cast<std::size_t>(count) + 64);
   const Watchdog watchdog;  // first, so that it holds none of the descriptors below
+  const Simulation simulation(job.options.simulation);
   const ReservedPort port;
   std::optional<platform::Cores> cores;
   if (!job.options.no_bind && count > 1) cores.emplace();
@@ -66,6 +67,7 @@ Outcome run_to_end(const Job& job) {
     const platform::Descriptor errors = relay.open(STDERR_FILENO, tag);
     program.streams = {rank == 0 ? input.descriptor() : -1, output.get(), errors.get()};
     program.variables["BOLTCCL_RANK"] = std::to_string(rank);
+    simulation.set_variables(rank, program.variables);
     program.prepare = [&] {
       watchdog.enlist_this_group();
       signals.restore();
@@ -77,7 +79,9 @@ Outcome run_to_end(const Job& job) {
   // Threads begin only now that the last fork is done.
   input.start();
   relay.start();
-  return supervisor.finish();
+  Outcome outcome = supervisor.finish();
+  outcome.status = simulation.judge(outcome.status);
+  return outcome;
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "command/launch/simulation.hpp"
+
 namespace boltccl::command {
 
 // The flags of every command that starts ranks.
@@ -13,6 +15,7 @@ struct LaunchOptions {
   std::string transport;  // empty leaves it to BOLTCCL_TRANSPORT
   bool tag_output = false;
   bool no_bind = false;
+  SimulationOptions simulation;
 
   [[nodiscard]] int rank_count() const { return ranks.value_or(2); }
 };
