@@ -29,7 +29,7 @@ enum {
   BOLTCCL_INVALID_ARGUMENT = 1, /* nothing was done; the communicator stays usable */
   BOLTCCL_INVALID_SETTING = 2,  /* a variable, config field or file is wrong or missing */
   BOLTCCL_SYSTEM_ERROR = 3,     /* the operating system refused something */
-  BOLTCCL_TIMED_OUT = 4,        /* a rank did not turn up during start-up */
+  BOLTCCL_TIMED_OUT = 4,        /* a rank did not turn up, or a call passed its deadline */
   BOLTCCL_PEER_LOST = 5,        /* a rank died or fell silent */
   BOLTCCL_PEER_CLOSED = 6,      /* the call needs a rank that has closed the communicator */
   BOLTCCL_LINK_FAILED = 7,      /* a link could not be opened, broke, or damaged a message */
@@ -110,8 +110,12 @@ typedef struct {
 /* Stores every rank's `bytes` bytes in `all`, in rank order. Returns 0 on success. */
 typedef int (*boltccl_all_gather_fn)(const void* mine, void* all, size_t bytes, void* context);
 
+/* Where the ranks may be. For BOLTCCL_THIS_HOST, nothing listens beyond loopback. */
+typedef int32_t boltccl_reach_t;
+enum { BOLTCCL_THIS_HOST = 0, BOLTCCL_ANY_HOST = 1 };
+
 /* Makes an id that serves one start-up. This process must live until that is over. */
-BOLTCCL_API boltccl_result_t boltccl_get_unique_id(boltccl_unique_id_t* id);
+BOLTCCL_API boltccl_result_t boltccl_get_unique_id(boltccl_unique_id_t* id, boltccl_reach_t reach);
 
 /* Each returns when all ranks have joined, in any order. `config` may be NULL. */
 BOLTCCL_API boltccl_result_t boltccl_comm_init_rank(boltccl_comm_t* comm, int size,
@@ -136,6 +140,17 @@ BOLTCCL_API boltccl_result_t boltccl_comm_split(boltccl_comm_t comm, int color, 
                                                 boltccl_comm_t* group);
 BOLTCCL_API boltccl_result_t boltccl_comm_duplicate(boltccl_comm_t comm, boltccl_comm_t* copy);
 
+/* Collective among the survivors of a failure. Makes a communicator of the ranks that are alive and
+ * call this too, in their old order, without the cables that were lost. `comm` fails if it has not
+ * yet, and must still be destroyed. `old_ranks`, unless NULL, has room for the size of `comm`, and
+ * gets the old rank of each new one. */
+BOLTCCL_API boltccl_result_t boltccl_comm_shrink(boltccl_comm_t comm, boltccl_comm_t* survivors,
+                                                 int* old_ranks);
+
+/* From now on, a blocking call or boltccl_wait that has waited this long fails the communicator
+ * with BOLTCCL_TIMED_OUT. With 0, the default, it waits for as long as its peers are alive. */
+BOLTCCL_API boltccl_result_t boltccl_comm_set_deadline(boltccl_comm_t comm, double seconds);
+
 /* Fails every pending and later call on every rank. Any thread may call it; destroy still follows.
  */
 BOLTCCL_API boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm);
@@ -149,6 +164,21 @@ BOLTCCL_API boltccl_result_t boltccl_comm_transport(boltccl_comm_t comm, int pee
                                                     const char** name);
 /* The links and the cost model's choice for each size, as text that lives as long as `comm`. */
 BOLTCCL_API boltccl_result_t boltccl_comm_describe(boltccl_comm_t comm, const char** text);
+
+/* Totals for the link to one peer, over all communicators that share it. */
+typedef struct {
+  uint64_t bytes_sent;
+  uint64_t bytes_received;
+  uint64_t messages_sent;
+  uint64_t messages_received;
+  double seconds_waited; /* by blocked calls, for this peer; waits under about 1 us are left out */
+} boltccl_link_counters_t;
+BOLTCCL_API boltccl_result_t boltccl_comm_counters(boltccl_comm_t comm, int peer,
+                                                   boltccl_link_counters_t* counters);
+/* Asks each rank which call it is in, whom it is waiting for, and what it did last. Any thread may
+ * ask, also during a stall or after a failure, and the other ranks need do nothing. It takes at
+ * most a second. The text lives until this thread asks again. */
+BOLTCCL_API boltccl_result_t boltccl_comm_report(boltccl_comm_t comm, const char** text);
 
 /* ---- User operations ---- */
 
@@ -258,6 +288,9 @@ BOLTCCL_API boltccl_result_t boltccl_send_receive(const void* input, size_t inpu
 BOLTCCL_API boltccl_result_t boltccl_wait(boltccl_request_t* request, boltccl_status_t* status);
 BOLTCCL_API boltccl_result_t boltccl_test(boltccl_request_t* request, int* done,
                                           boltccl_status_t* status);
+/* As boltccl_test, but waits up to `seconds` first. Running out of time is no failure. */
+BOLTCCL_API boltccl_result_t boltccl_wait_for(boltccl_request_t* request, double seconds, int* done,
+                                              boltccl_status_t* status);
 
 #ifdef __cplusplus
 }

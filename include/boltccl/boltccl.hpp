@@ -9,6 +9,7 @@
 #include <boltccl/buffer.hpp>
 #include <boltccl/error.hpp>
 
+#include <chrono>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -18,10 +19,12 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace boltccl {
 
 using Status = boltccl_status_t;
+using LinkCounters = boltccl_link_counters_t;
 using UniqueId = boltccl_unique_id_t;
 inline constexpr int any_source = BOLTCCL_ANY_SOURCE;
 inline constexpr int any_tag = BOLTCCL_ANY_TAG;
@@ -83,6 +86,14 @@ class [[nodiscard]] Request {
   Status wait() {
     if (handle_ != nullptr) detail::check(boltccl_wait(&handle_, &status_));
     return status_;
+  }
+
+  // False if it is still running after `limit`.
+  bool wait_for(std::chrono::duration<double> limit) {
+    int done = 1;
+    if (handle_ != nullptr)
+      detail::check(boltccl_wait_for(&handle_, limit.count(), &done, &status_));
+    return done != 0;
   }
 
   bool test() {
@@ -266,9 +277,11 @@ class Calls {
   }
 };
 
-inline UniqueId make_unique_id() {
+enum class Reach : std::uint8_t { this_host = BOLTCCL_THIS_HOST, any_host = BOLTCCL_ANY_HOST };
+
+inline UniqueId make_unique_id(Reach reach = Reach::this_host) {
   UniqueId id{};
-  detail::check(boltccl_get_unique_id(&id));
+  detail::check(boltccl_get_unique_id(&id, static_cast<boltccl_reach_t>(reach)));
   return id;
 }
 
@@ -337,6 +350,35 @@ class Communicator : public Calls<true> {
     boltccl_comm_t copy = nullptr;
     detail::check(boltccl_comm_duplicate(handle_, &copy));
     return Communicator(copy);
+  }
+
+  // `old_ranks`, if given, gets the rank here of each survivor.
+  [[nodiscard]] Communicator shrink(std::vector<int>* old_ranks = nullptr) const {
+    if (old_ranks != nullptr) old_ranks->resize(static_cast<std::size_t>(size()));
+    boltccl_comm_t handle = nullptr;
+    detail::check(boltccl_comm_shrink(handle_, &handle, old_ranks ? old_ranks->data() : nullptr));
+    Communicator survivors(handle);
+    if (old_ranks != nullptr) old_ranks->resize(static_cast<std::size_t>(survivors.size()));
+    return survivors;
+  }
+
+  void set_deadline(std::chrono::duration<double> limit) const {
+    detail::check(boltccl_comm_set_deadline(handle_, limit.count()));
+  }
+
+  // As the destructor, but it reports a disagreement between the ranks that only shows now.
+  void close() { detail::check(boltccl_comm_destroy(std::exchange(handle_, nullptr))); }
+
+  [[nodiscard]] LinkCounters counters(int peer) const {
+    LinkCounters counted{};
+    detail::check(boltccl_comm_counters(handle_, peer, &counted));
+    return counted;
+  }
+
+  [[nodiscard]] std::string report() const {
+    const char* text = nullptr;
+    detail::check(boltccl_comm_report(handle_, &text));
+    return text;
   }
 
   void abort() const { detail::check(boltccl_comm_abort(handle_)); }

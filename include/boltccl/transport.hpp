@@ -52,6 +52,9 @@ class Link {
 
   [[nodiscard]] virtual LinkTraits traits() const = 0;
 
+  // For error messages: the ports or devices at its two ends.
+  [[nodiscard]] virtual std::string ends() const { return {}; }
+
   // Sends one message with as much of `payload` as suits the link, and returns how much that was:
   // at least a byte, unless `payload` is empty. Returns nothing if there is no room just now.
   // The link never touches `payload` after it has returned.

@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "api/arguments.hpp"
+#include "bootstrap/shrink.hpp"
 
 namespace boltccl::api {
 namespace {
@@ -15,9 +16,7 @@ void check_place(int rank, int size) {
 
 void start(boltccl_comm_t* comm, const boltccl_config_t* config, auto meet) {
   given(comm, "comm") = nullptr;
-  const settings::Settings settings = settings::load_settings(config);
-  *comm = new boltccl_comm(bootstrap::start(settings, [&] { return meet(settings); }),
-                           settings.rank_order);
+  *comm = new boltccl_comm(bootstrap::start(settings::load_settings(config), meet));
 }
 
 void run(boltccl_comm& comm, const Arguments& arguments) {
@@ -71,7 +70,7 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
     }
   }
   if (failure) throw Error(*failure);
-  return color == BOLTCCL_NO_COLOR ? nullptr : new boltccl_comm(membership, parent.rank_order);
+  return color == BOLTCCL_NO_COLOR ? nullptr : new boltccl_comm(membership);
 }
 
 }  // namespace
@@ -81,10 +80,14 @@ using namespace boltccl;
 using api::given;
 using api::guard;
 
-boltccl_result_t boltccl_get_unique_id(boltccl_unique_id_t* id) {
+boltccl_result_t boltccl_get_unique_id(boltccl_unique_id_t* id, boltccl_reach_t reach) {
   return guard(__func__, [&] {
     boltccl_unique_id_t& result = given(id, "id");
-    result = bootstrap::make_unique_id(settings::load_settings(nullptr));
+    if (reach != BOLTCCL_THIS_HOST && reach != BOLTCCL_ANY_HOST) {
+      fail(BOLTCCL_INVALID_ARGUMENT,
+           "reach is {}, but must be BOLTCCL_THIS_HOST or BOLTCCL_ANY_HOST", reach);
+    }
+    result = bootstrap::make_unique_id(settings::load_settings(nullptr), reach == BOLTCCL_ANY_HOST);
   });
 }
 
@@ -129,6 +132,21 @@ boltccl_result_t boltccl_comm_duplicate(boltccl_comm_t comm, boltccl_comm_t* cop
   });
 }
 
+boltccl_result_t boltccl_comm_shrink(boltccl_comm_t comm, boltccl_comm_t* survivors,
+                                     int* old_ranks) {
+  return guard(__func__, [&] {
+    given(survivors, "survivors") = nullptr;
+    static_cast<void>(given(comm, "comm").node());
+    std::vector<int> ranks;
+    *survivors = new boltccl_comm(bootstrap::shrink(comm->membership, ranks));
+    if (old_ranks != nullptr) std::ranges::copy(ranks, old_ranks);
+  });
+}
+
+boltccl_result_t boltccl_comm_set_deadline(boltccl_comm_t comm, double seconds) {
+  return guard(__func__, [&] { given(comm, "comm").deadline = api::checked_wait(seconds); });
+}
+
 boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm) {
   return guard(__func__, [&] {
     const boltccl_comm& self = given(comm, "comm");
@@ -139,36 +157,9 @@ boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm) {
 
 boltccl_result_t boltccl_comm_destroy(boltccl_comm_t comm) {
   return guard(__func__, [&] {
-    if (comm == nullptr) return;
+    if (comm == nullptr || comm->membership.node->is_disowned()) return;
     const std::unique_ptr<boltccl_comm> owner(comm);
     if (const auto disagreement = comm->node().close(comm->engine())) throw Error(*disagreement);
-  });
-}
-
-boltccl_result_t boltccl_comm_rank(boltccl_comm_t comm, int* rank) {
-  return guard(__func__, [&] { given(rank, "rank") = given(comm, "comm").rank; });
-}
-
-boltccl_result_t boltccl_comm_size(boltccl_comm_t comm, int* size) {
-  return guard(__func__, [&] { given(size, "size") = given(comm, "comm").size; });
-}
-
-boltccl_result_t boltccl_comm_transport(boltccl_comm_t comm, int peer, const char** name) {
-  return guard(__func__, [&] {
-    api::check_rank(peer, given(comm, "comm").size, "peer");
-    given(name, "name") = comm->engine().group().members[peer].connection->transport_name().c_str();
-  });
-}
-
-boltccl_result_t boltccl_comm_describe(boltccl_comm_t comm, const char** text) {
-  return guard(__func__, [&] {
-    const std::lock_guard lock(given(comm, "comm").mutex);
-    if (comm->description.empty()) {
-      const engine::Group& group = comm->engine().group();
-      comm->description =
-          group.describe() + collectives::Planner(group.topology(), group.algorithms).describe();
-    }
-    given(text, "text") = comm->description.c_str();
   });
 }
 

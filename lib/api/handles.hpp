@@ -24,6 +24,13 @@ class RequestPool : public std::enable_shared_from_this<RequestPool> {
   std::vector<std::unique_ptr<boltccl_request>> spare_;
 };
 
+// Throws unless `seconds` makes sense as a time to wait.
+inline Seconds checked_wait(double seconds) {
+  if (!(seconds >= 0))
+    fail(BOLTCCL_INVALID_ARGUMENT, "seconds is {}, but must be 0 or more", seconds);
+  return Seconds(std::min(seconds, 1e9));
+}
+
 // A call this long is worth waking the progress thread for.
 inline constexpr std::size_t long_call_bytes = 128 << 10;
 
@@ -31,11 +38,11 @@ inline constexpr std::size_t long_call_bytes = 128 << 10;
 
 // NOLINTBEGIN(readability-identifier-naming): these have the C ABI's names.
 struct boltccl_comm {
-  boltccl_comm(boltccl::bootstrap::Membership joined, bool in_rank_order)
+  explicit boltccl_comm(boltccl::bootstrap::Membership joined)
       : membership(std::move(joined)),
         rank(membership.communicator->group().rank),
         size(membership.communicator->group().size()),
-        rank_order(in_rank_order) {
+        rank_order(membership.settings->rank_order) {
     for (boltccl_type_t type = 0; type < BOLTCCL_TYPE_COUNT; ++type) {
       for (boltccl_op_t op = 0; op < BOLTCCL_OP_COUNT; ++op) {
         folds.at(type).at(op) = boltccl::kernels::find_fold(type, op);
@@ -43,13 +50,20 @@ struct boltccl_comm {
     }
   }
 
-  [[nodiscard]] boltccl::engine::Node& node() const { return *membership.node; }
+  [[nodiscard]] boltccl::engine::Node& node() const {
+    if (membership.node->is_disowned()) [[unlikely]] {
+      boltccl::fail(BOLTCCL_INVALID_ARGUMENT,
+                    "a forked child cannot use its parent's communicator");
+    }
+    return *membership.node;
+  }
   [[nodiscard]] boltccl::engine::Communicator& engine() const { return *membership.communicator; }
 
   boltccl::bootstrap::Membership membership;
   int rank;
   int size;
   bool rank_order;
+  std::atomic<boltccl::Seconds> deadline{};
   std::array<std::array<boltccl::kernels::Fold, BOLTCCL_OP_COUNT>, BOLTCCL_TYPE_COUNT> folds{};
   std::shared_ptr<boltccl::api::RequestPool> requests =
       std::make_shared<boltccl::api::RequestPool>();
@@ -84,7 +98,7 @@ inline void report(const engine::Request& state, boltccl_status_t* status) {
 
 void run_blocking(boltccl_comm& comm, boltccl_status_t* status, auto&... parts) {
   engine::Request state;
-  comm.node().run(comm.engine(), state, parts...);
+  comm.node().run(comm.engine(), state, comm.deadline.load(std::memory_order_relaxed), parts...);
   report(state, status);
 }
 

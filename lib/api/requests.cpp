@@ -11,6 +11,24 @@ void complete(boltccl_request_t& handle, boltccl_status_t* status) {
   RequestPool::give_back(std::move(request));
 }
 
+void try_to_complete(boltccl_request_t* request, double seconds, int* done,
+                     boltccl_status_t* status) {
+  given(done, "done") = 0;
+  const Seconds limit = checked_wait(seconds);
+  boltccl_request_t& handle = given(request, "request");
+  if (handle != nullptr && !handle->state.done()) {
+    const boltccl_comm& comm = *handle->comm;
+    if (limit > Seconds::zero()) {
+      comm.node().wait(comm.engine(), handle->state, limit, false);
+    } else {
+      comm.node().help();
+    }
+    if (!handle->state.done()) return;
+  }
+  *done = 1;
+  if (handle != nullptr) complete(handle, status);
+}
+
 }  // namespace
 
 std::unique_ptr<boltccl_request> RequestPool::take(boltccl_comm& comm) {
@@ -40,18 +58,19 @@ boltccl_result_t boltccl_wait(boltccl_request_t* request, boltccl_status_t* stat
   return guard(__func__, [&] {
     boltccl_request_t& handle = given(request, "request");
     if (handle == nullptr) return;
-    if (!handle->state.done()) handle->comm->node().wait(handle->comm->engine(), handle->state);
+    if (!handle->state.done()) {
+      const boltccl_comm& comm = *handle->comm;
+      comm.node().wait(comm.engine(), handle->state, comm.deadline.load(), true);
+    }
     boltccl::api::complete(handle, status);
   });
 }
 
+boltccl_result_t boltccl_wait_for(boltccl_request_t* request, double seconds, int* done,
+                                  boltccl_status_t* status) {
+  return guard(__func__, [&] { boltccl::api::try_to_complete(request, seconds, done, status); });
+}
+
 boltccl_result_t boltccl_test(boltccl_request_t* request, int* done, boltccl_status_t* status) {
-  return guard(__func__, [&] {
-    boltccl_request_t& handle = given(request, "request");
-    given(done, "done") = 1;
-    if (handle == nullptr) return;
-    if (!handle->state.done()) handle->comm->node().help();
-    if (handle->state.done()) return boltccl::api::complete(handle, status);
-    *done = 0;
-  });
+  return guard(__func__, [&] { boltccl::api::try_to_complete(request, 0, done, status); });
 }

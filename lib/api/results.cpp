@@ -9,7 +9,7 @@ namespace boltccl::api {
 namespace {
 
 // Plain storage, so that it outlasts every destructor and recording a failure cannot fail.
-thread_local std::array<char, 4096> last_error;
+thread_local std::array<char, 8192> last_error;
 
 boltccl_result_t keep(boltccl_result_t code, const char* function, const char* message) {
   *fmt::format_to_n(last_error.data(), last_error.size() - 1, "{}: {}", function, message).out =

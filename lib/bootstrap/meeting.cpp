@@ -118,8 +118,9 @@ class CallbackRounds {
 
 }  // namespace
 
-boltccl_unique_id_t make_unique_id(const settings::Settings& settings) {
-  const std::vector<platform::Ip> own = ips_of(own_outlets(settings.interfaces));
+boltccl_unique_id_t make_unique_id(const settings::Settings& settings, bool any_host) {
+  const std::vector<platform::Ip> own =
+      ips_of(any_host ? own_outlets(settings.interfaces) : std::vector<Outlet>());
   const bool is_private = std::ranges::all_of(own, &platform::Ip::is_loopback);
   auto listeners = listen_on(is_private ? Address(platform::Ip::loopback(), 0) : Address::any(0));
   UniqueId id{
@@ -147,9 +148,9 @@ Meeting meet_by_id(const boltccl_unique_id_t& id, int rank, int size,
           : routes_to({known.addresses.begin(), known.addresses.begin() + known.address_count},
                       std::nullopt, known.port);
   if (addresses.empty()) {
-    fail(BOLTCCL_INVALID_SETTING,
-         "the unique id was made on a host with no address that rank {} could reach; check "
-         "BOLTCCL_INTERFACE there",
+    fail(BOLTCCL_INVALID_ARGUMENT,
+         "rank {} is on another host than the maker of the unique id, and cannot reach it; make "
+         "the id with BOLTCCL_ANY_HOST, on a host with a network",
          rank);
   }
   return visit(addresses, known.key, rank, size, settings);

@@ -24,6 +24,11 @@ struct Meeting {
   std::optional<platform::Ip> own_ip = {};
   std::optional<platform::Ip> coordinator_ip = {};
 
+  // For a meeting of survivors (shrink.cpp).
+  std::function<void()> conclude = {};  // in place of the last round
+  std::uint64_t topic = 0;              // for the mail between pairs
+  bool avoids_lost_cables = false;
+
   template <class T>
   [[nodiscard]] std::vector<T> gather(const T& mine) const {
     std::vector<T> all;
@@ -34,7 +39,7 @@ struct Meeting {
   }
 };
 
-boltccl_unique_id_t make_unique_id(const settings::Settings& settings);
+boltccl_unique_id_t make_unique_id(const settings::Settings& settings, bool any_host);
 
 Meeting meet_by_id(const boltccl_unique_id_t& id, int rank, int size,
                    const settings::Settings& settings);

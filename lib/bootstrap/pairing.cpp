@@ -3,16 +3,6 @@
 #include <cstdio>
 
 namespace boltccl::bootstrap {
-namespace {
-
-struct Mail {
-  control::Outcome outcome = {};
-  control::Bytes note = {};
-
-  auto fields() { return std::tie(outcome, note); }
-};
-
-}  // namespace
 
 std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
   try {
@@ -29,16 +19,18 @@ std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
 }
 
 void MailPairing::give_up(const Error& error) {
-  plane_.post(terms_.peer_node, terms_.topic,
+  plane_.post({terms_.peer_node}, terms_.topic,
               control::encode(Mail{.outcome = control::Outcome::of(error)}));
 }
 
 std::vector<std::byte> MailPairing::exchange(std::span<const std::byte> note) {
   Mail own;
   own.note.assign(note.begin(), note.end());
-  plane_.post(terms_.peer_node, terms_.topic, control::encode(own));
-  auto mail = control::decode<Mail>(
-      plane_.collect(terms_.peer_node, terms_.topic, deadline_after(terms_.patience)));
+  plane_.post({terms_.peer_node}, terms_.topic, control::encode(own));
+  const auto found =
+      plane_.collect(terms_.peer_node, terms_.topic, deadline_after(terms_.patience));
+  if (!found) fail(BOLTCCL_TIMED_OUT, "the peer did not answer in time");
+  auto mail = control::decode<Mail>(*found);
   mail.outcome.raise();
   return std::move(mail.note);
 }

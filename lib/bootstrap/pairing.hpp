@@ -9,6 +9,14 @@
 
 namespace boltccl::bootstrap {
 
+// A note, or the failure that came in its place.
+struct Mail {
+  control::Outcome outcome = {};
+  control::Bytes note = {};
+
+  auto fields() { return std::tie(outcome, note); }
+};
+
 // What a pairing needs to know of its two ends and their job.
 struct PairTerms {
   Endpoint self;

@@ -1,6 +1,6 @@
 #include "bootstrap/process.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <mutex>
@@ -19,23 +19,52 @@ struct Process {
     std::thread::id last_claimant;
   };
 
-  pid_t id = ::getpid();
   std::mutex mutex;
   std::vector<Entry> nodes;
   std::vector<std::unique_ptr<RendezvousHost>> hosts;
+  std::vector<std::shared_ptr<engine::Node>> forking;
+  Process* parent = nullptr;  // after a fork, so that leak checkers can still reach it
 };
 
 void leave_at_exit();
+void prepare_fork();
+template <bool in_child>
+void finish_fork();
 
-// Never destroyed, since a static communicator may outlast it. A forked child has none of its
-// parent's threads, so it starts afresh.
-Process& process() {
-  static std::atomic<Process*> current = [] {
+// Never destroyed, since a static communicator may outlast it.
+Process*& current_process() {
+  static Process* current = [] {
     static_cast<void>(std::atexit(leave_at_exit));
+    ::pthread_atfork(prepare_fork, finish_fork<false>, finish_fork<true>);
     return new Process;
   }();
-  if (current.load()->id != ::getpid()) current = new Process;
-  return *current;
+  return current;
+}
+
+Process& process() { return *current_process(); }
+
+void prepare_fork() {
+  Process& self = process();
+  self.mutex.lock();
+  for (const Process::Entry& entry : self.nodes) {
+    if (auto node = entry.node.lock()) self.forking.push_back(std::move(node));
+  }
+  for (const auto& node : self.forking) node->control().prepare_fork();
+}
+
+// A child has none of its parent's threads, so it leaves the nodes be and starts afresh.
+template <bool in_child>
+void finish_fork() {
+  Process& self = process();
+  for (const auto& node : self.forking) node->control().finish_fork(in_child);
+  if constexpr (in_child) {
+    for (const auto& node : self.forking) node->disown();
+    current_process() = new Process;
+    process().parent = &self;
+  } else {
+    const auto nodes = std::exchange(self.forking, {});
+    self.mutex.unlock();
+  }
 }
 
 void leave_at_exit() {

@@ -58,7 +58,10 @@ RendezvousHost::RendezvousHost(std::vector<platform::Listener> listeners, const 
           serve();
         } catch (const Error& error) {
           const auto bulletin = control::encode(Bulletin{.failure = control::Outcome::of(error)});
-          for (auto& [rank, seat] : seats_) tell(seat.stream, bulletin);
+          for (auto& [rank, seat] : seats_) {
+            tell(seat.stream, bulletin);
+            seat.stream.hang_up();
+          }
         }
         door_.reset();
         seats_.clear();
@@ -75,14 +78,17 @@ void RendezvousHost::serve() {
   do {
     watched.assign(1, stop_.watch());
     if (door_) door_->watch(watched);
-    for (const auto& [rank, seat] : seats_) watched.push_back(seat.stream.watch());
-    platform::wait_for_any(watched, 1h);
+    for (const auto& [rank, seat] : seats_) {
+      if (!refusal_) watched.push_back(seat.stream.watch());
+    }
+    platform::wait_for_any(watched, refusal_ ? time_until(refuse_at_) : 1h);
 
     if (door_) {
       for (control::Guest& guest : door_->admit()) seat(std::move(guest));
-      if (size_ > 0 && std::ssize(seats_) == size_) door_.reset();
+      if (size_ > 0 && std::ssize(seats_) >= size_) door_.reset();
     }
-    serve_round();
+    if (refusal_ && (!door_ || Clock::now() >= refuse_at_)) throw Error(*refusal_);
+    if (!refusal_) serve_round();
   } while (watched[0].revents == 0);
 }
 
@@ -91,13 +97,21 @@ void RendezvousHost::seat(control::Guest guest) {
   if (seats_.empty()) size_ = size;
   const int other = seats_.empty() ? rank : seats_.begin()->first;
   seats_.emplace(rank, Seat{control::FrameStream(std::move(guest.socket)), std::nullopt});
-  if (size != size_ || size > BOLTCCL_MAX_RANKS || rank < 0 || rank >= size) {
-    fail(BOLTCCL_MISMATCH, "rank {} counts {} ranks in the job, but rank {} counts {}", rank, size,
-         other, size_);
-  }
-  if (seats_.count(rank) > 1) {
-    fail(BOLTCCL_MISMATCH, "two processes claim to be rank {}; is an earlier job still running?",
-         rank);
+  if (refusal_) return;
+  refuse_at_ = deadline_after(2s);
+  if (guest.version != control::protocol_version) {
+    refusal_ = make_error(BOLTCCL_MISMATCH,
+                          "rank {} speaks protocol {}, but the coordinator speaks {}; install the "
+                          "same boltccl on every host",
+                          rank, guest.version, control::protocol_version);
+  } else if (size != size_ || size > BOLTCCL_MAX_RANKS || rank < 0 || rank >= size) {
+    refusal_ =
+        make_error(BOLTCCL_MISMATCH, "rank {} counts {} ranks in the job, but rank {} counts {}",
+                   rank, size, other, size_);
+  } else if (seats_.count(rank) > 1) {
+    refusal_ =
+        make_error(BOLTCCL_MISMATCH,
+                   "two processes claim to be rank {}; is an earlier job still running?", rank);
   }
 }
 

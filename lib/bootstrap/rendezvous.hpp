@@ -36,6 +36,9 @@ class RendezvousHost {
   int size_ = 0;
   std::multimap<int, Seat> seats_;
   std::string announced_;
+  // A job that cannot start waits a little for its other ranks, so that they too learn why.
+  std::optional<Error> refusal_;
+  Clock::time_point refuse_at_;
   std::atomic<bool> finished_ = false;
   platform::Bell stop_;
   std::thread thread_;

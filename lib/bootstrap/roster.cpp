@@ -23,11 +23,7 @@ Profile own_profile(const Meeting& meeting, const settings::Settings& settings) 
        std::to_string(settings.cabling ? settings.cabling->size() : 0)},
   };
   if (settings.cabling) {
-    if (!settings.cabling_row && settings.cabling->size() != meeting.size) {
-      fail(BOLTCCL_INVALID_SETTING, "the cabling lists {} hosts, but the job has {} ranks",
-           settings.cabling->size(), meeting.size);
-    }
-    profile.cabling_row = settings.cabling_row.value_or(meeting.rank);
+    profile.cabling_row = *settings.cabling_row;
     const settings::Cabling::Host& host = settings.cabling->host(profile.cabling_row);
     profile.devices = host.devices;
     if (profile.host.empty()) profile.host = host.ssh;
@@ -38,12 +34,12 @@ Profile own_profile(const Meeting& meeting, const settings::Settings& settings) 
 
 }  // namespace
 
-Roster::Roster(const Meeting& meeting, const settings::Settings& settings, control::NodeId node,
-               engine::CommunicatorId communicator)
+Roster::Roster(const Meeting& meeting, const settings::Settings& settings, engine::Node& node)
     : rank_(meeting.rank), transport_(settings.transport) {
   Profile own = own_profile(meeting, settings);
-  own.node = node;
-  own.communicator = communicator;
+  own.node = node.id();
+  own.communicator = node.reserve_id();
+  if (meeting.avoids_lost_cables) own.lost_cables = node.peers_lost_on("thunderbolt");
   profiles_ = meeting.gather(own);
   for (int rank = 0; rank < size(); ++rank) {
     if (profiles_[rank].rank != rank || profiles_[rank].settings.size() != own.settings.size()) {
@@ -55,8 +51,8 @@ Roster::Roster(const Meeting& meeting, const settings::Settings& settings, contr
   for (int a = 0; a < size(); ++a) {
     for (int b = a + 1; b < size(); ++b) {
       check_pair(a, b);
-      has_cables_ = has_cables_ || !endpoint(a, b).devices.empty();
     }
+    for (const auto& cables : profiles_[a].devices) has_cables_ = has_cables_ || !cables.empty();
   }
   if (transport_ == "thunderbolt" && !has_cables_ && size() > 1) {
     fail(BOLTCCL_INVALID_SETTING,
@@ -125,6 +121,10 @@ bool Roster::crowded() const {
 
 Endpoint Roster::endpoint(int rank, int facing) const {
   const Profile& profile = profiles_[rank];
+  const auto has_lost = [&](int end, int other) {
+    return std::ranges::count(profiles_[end].lost_cables, profiles_[other].node) > 0;
+  };
+  if (has_lost(rank, facing) || has_lost(facing, rank)) return {rank, profile.host, {}};
   const auto row = static_cast<std::size_t>(profiles_[facing].cabling_row);
   return {rank, profile.host,
           row < profile.devices.size() ? profile.devices[row] : std::vector<std::string>()};

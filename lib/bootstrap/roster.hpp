@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bootstrap/meeting.hpp"
-#include "engine/group.hpp"
+#include "engine/node.hpp"
 #include "platform/identity.hpp"
 
 namespace boltccl::bootstrap {
@@ -32,18 +32,18 @@ struct Profile {
   std::vector<Shared> settings;
   int cabling_row = 0;
   std::vector<std::vector<std::string>> devices;  // by the peer's cabling row
+  std::vector<control::NodeId> lost_cables;       // the nodes at their other ends
 
   auto fields() {
     return std::tie(rank, node, communicator, nonce, host, machine, network, cores, timeout,
-                    settings, cabling_row, devices);
+                    settings, cabling_row, devices, lost_cables);
   }
 };
 
 class Roster {
  public:
   // Collective. Throws the same error on all ranks if they do not fit together.
-  Roster(const Meeting& meeting, const settings::Settings& settings, control::NodeId node,
-         engine::CommunicatorId communicator);
+  Roster(const Meeting& meeting, const settings::Settings& settings, engine::Node& node);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(profiles_.size()); }

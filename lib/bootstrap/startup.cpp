@@ -26,13 +26,13 @@ class Startup {
       : meeting_(meeting),
         settings_(settings),
         node_(node),
-        roster_(meeting, settings, node.id(), node.reserve_id()),
+        roster_(meeting, settings, node),
         switchboard_(meeting, roster_, settings, node.control()) {
     node.expect(roster_.crowded(), roster_.timeout());
   }
   Startup(const Startup&) = delete;
   Startup& operator=(const Startup&) = delete;
-  ~Startup() { node_.control().discard(roster_.job()); }
+  ~Startup() { node_.control().discard(topic()); }
 
   [[nodiscard]] const Roster& roster() const { return roster_; }
 
@@ -69,6 +69,10 @@ class Startup {
   }
 
  private:
+  [[nodiscard]] std::uint64_t topic() const {
+    return meeting_.topic != 0 ? meeting_.topic : roster_.job();
+  }
+
   [[nodiscard]] std::vector<Group::Pair> choose_transports() const {
     std::vector<Group::Pair> pairs;
     for (int a = 0; a < roster_.size(); ++a) {
@@ -89,7 +93,7 @@ class Startup {
     MailPairing pairing({.self = roster_.endpoint(rank, peer),
                          .peer = roster_.endpoint(peer, rank),
                          .peer_node = peer_node,
-                         .topic = roster_.job(),
+                         .topic = topic(),
                          .timeout = roster_.timeout(),
                          .patience = settings_.startup_timeout,
                          .log = settings_.log},
@@ -104,7 +108,10 @@ class Startup {
     // An earlier communicator's link serves if both ends still have it.
     auto connection = node_.find_connection(peer_node, transport);
     const bool peer_has_it = !pairing.exchange(control::Bytes(connection ? 1 : 0)).empty();
-    if (connection && peer_has_it) return connection;
+    if (connection && peer_has_it) {
+      node_.adopt(connection, roster_.timeout());
+      return connection;
+    }
 
     std::shared_ptr<Transport>& maker = transports_[transport];
     try {
@@ -115,7 +122,7 @@ class Startup {
     }
     connection =
         std::make_shared<engine::Connection>(peer_node, transport, maker, pairing.connect(*maker));
-    node_.adopt(connection);
+    node_.adopt(connection, roster_.timeout());
     return connection;
   }
 
@@ -143,24 +150,46 @@ class Startup {
 
 }  // namespace
 
-Membership start(const settings::Settings& settings, const std::function<Meeting()>& meet) {
+Membership start(settings::Settings settings,
+                 const std::function<Meeting(const settings::Settings&)>& meet) {
   if (settings.transport != "auto") make_transport(settings.transport, settings);
   const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
 
   const NodeClaim claim;
-  engine::Node& node = *claim.node();
-  const Meeting meeting = meet();
-  Startup startup(meeting, settings, node);
-  engine::Communicator& communicator = node.open(startup.make_group());
+  const Meeting meeting = meet(settings);
+  if (settings.cabling && !settings.cabling_row) {
+    if (settings.cabling->size() != meeting.size) {
+      fail(BOLTCCL_INVALID_SETTING, "the cabling lists {} hosts, but the job has {} ranks",
+           settings.cabling->size(), meeting.size);
+    }
+    settings.cabling_row = meeting.rank;
+  }
+  return join(meeting, std::make_shared<settings::Settings>(std::move(settings)), claim.node());
+}
+
+Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Settings>& settings,
+                const std::shared_ptr<engine::Node>& node) {
+  Startup startup(meeting, *settings, *node);
+  engine::Communicator& communicator = node->open(startup.make_group());
   try {
     // No rank may send before all are there to receive.
-    static_cast<void>(meeting.gather(std::byte{}));
+    if (meeting.conclude) {
+      meeting.conclude();
+    } else {
+      meeting.all_gather({std::byte{}});
+    }
   } catch (const Error& error) {
-    node.abort(communicator, error);
-    node.close(communicator);
+    node->abort(communicator, error);
+    node->close(communicator);
     throw;
   }
-  return {claim.node(), &communicator, startup.roster().ranks_on_machine()};
+  return {node,
+          &communicator,
+          startup.roster().ranks_on_machine(),
+          settings,
+          meeting.key,
+          meeting.own_ip,
+          meeting.coordinator_ip};
 }
 
 }  // namespace boltccl::bootstrap

@@ -13,10 +13,21 @@ struct Membership {
   std::shared_ptr<engine::Node> node;
   engine::Communicator* communicator = nullptr;
   int ranks_on_machine = 1;
+
+  // What it takes to start again among survivors.
+  std::shared_ptr<const settings::Settings> settings;
+  control::Key key{};
+  std::optional<platform::Ip> own_ip;
+  std::optional<platform::Ip> coordinator_ip;
 };
 
-// Opens a job's first communicator, making the links that its processes do not have yet. What goes
-// wrong on one rank is thrown on all. `meet` is called once the settings have proved sound.
-Membership start(const settings::Settings& settings, const std::function<Meeting()>& meet);
+// Opens a job's first communicator. `meet` is called once the settings have proved sound.
+Membership start(settings::Settings settings,
+                 const std::function<Meeting(const settings::Settings&)>& meet);
+
+// Opens a communicator of those at the meeting, making the links that their processes do not have
+// yet. What goes wrong on one rank is thrown on all.
+Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Settings>& settings,
+                const std::shared_ptr<engine::Node>& node);
 
 }  // namespace boltccl::bootstrap

@@ -15,11 +15,14 @@ Switchboard::Switchboard(const Meeting& meeting, const Roster& roster,
       coordinator_ip_(meeting.coordinator_ip) {
   Card own = open_reception(meeting, settings);
   for (int peer = 0; peer < roster.size(); ++peer) {
-    own.attached.push_back(plane.retain(roster[peer].node, roster.timeout()) ? 1 : 0);
+    // A lost cable may have carried the control connection too, which would not show yet.
+    const bool doubtful =
+        std::ranges::count(roster[roster.rank()].lost_cables, roster[peer].node) > 0;
+    own.attached.push_back(!doubtful && plane.is_neighbour(roster[peer].node) ? 1 : 0);
   }
   cards_ = meeting.gather(own);
   join_directly(meeting, plane);
-  join_by_relays(plane);
+  check_connected();
 }
 
 Switchboard::Card Switchboard::open_reception(const Meeting& meeting,
@@ -78,23 +81,17 @@ void Switchboard::join_directly(const Meeting& meeting, control::Plane& plane) {
     if (peer > rank && is_new(peer) && obstacle(rank, peer).empty()) {
       sockets[peer] = answer(peer, control::Purpose::control);
     }
-    if (sockets[peer])
-      plane.attach(roster_[peer].node, std::move(sockets[peer]), roster_.timeout());
+    if (peer != rank) plane.watch(roster_[peer].node, roster_.timeout());
+    if (sockets[peer]) plane.attach(roster_[peer].node, std::move(sockets[peer]));
   }
 }
 
-// Breadth first, so that paths are shortest.
-void Switchboard::join_by_relays(control::Plane& plane) const {
-  std::vector<std::vector<control::NodeId>> paths(roster_.size());
-  std::vector<int> reached = {roster_.rank()};
+void Switchboard::check_connected() const {
+  std::vector<int> reached = {0};
   for (std::size_t next = 0; next < reached.size(); ++next) {
-    const int relay = reached[next];
     for (int peer = 0; peer < roster_.size(); ++peer) {
-      if (std::ranges::count(reached, peer) > 0 || !obstacle(relay, peer).empty()) continue;
-      paths[peer] = paths[relay];
-      paths[peer].push_back(roster_[peer].node);
-      if (paths[peer].size() > 1) plane.add_route(paths[peer]);
-      reached.push_back(peer);
+      if (std::ranges::count(reached, peer) == 0 && obstacle(reached[next], peer).empty())
+        reached.push_back(peer);
     }
   }
   for (int peer = 0; peer < roster_.size(); ++peer) {
@@ -102,7 +99,7 @@ void Switchboard::join_by_relays(control::Plane& plane) const {
     fail(BOLTCCL_LINK_FAILED,
          "{}; check firewalls and, on macOS, the Local Network permission, or name a network that "
          "the hosts share in BOLTCCL_INTERFACE",
-         obstacle(roster_.rank(), peer));
+         obstacle(0, peer));
   }
 }
 

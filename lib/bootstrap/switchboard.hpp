@@ -41,7 +41,7 @@ class Switchboard {
 
   Card open_reception(const Meeting& meeting, const settings::Settings& settings);
   void join_directly(const Meeting& meeting, control::Plane& plane);
-  void join_by_relays(control::Plane& plane) const;
+  void check_connected() const;
   [[nodiscard]] platform::Address local_address(int rank) const;
 
   const Roster& roster_;

@@ -51,13 +51,12 @@ void Door::hear(Caller& caller, std::vector<Guest>& admitted) {
   platform::Socket socket = std::move(caller.socket);
   const std::optional<Verdict> verdict = judge(key_, caller.challenge, caller.answer);
   if (!verdict && caller.answer.challenge.product == Challenge().product) {
-    last_refusal_ = fmt::format(
-        "a process at {} that claimed rank {} was refused for its {}", socket.peer_address().text(),
-        caller.answer.guest.rank,
-        caller.answer.challenge.version == protocol_version ? "job key" : "version of boltccl");
+    last_refusal_ = fmt::format("a process at {} that claimed rank {} was refused for its job key",
+                                socket.peer_address().text(), caller.answer.guest.rank);
   }
   socket.send_all(encode(verdict.value_or(Verdict{})), Clock::now());
-  if (verdict) admitted.push_back({caller.answer.guest, std::move(socket)});
+  if (verdict)
+    admitted.push_back({caller.answer.guest, caller.answer.challenge.version, std::move(socket)});
 }
 
 }  // namespace boltccl::control

@@ -12,6 +12,7 @@ namespace boltccl::control {
 
 struct Guest {
   Introduction introduction;
+  std::uint32_t version = 0;
   platform::Socket socket;
 };
 

@@ -11,6 +11,15 @@ bool FrameStream::flush() {
   return unsent_.empty();
 }
 
+void FrameStream::hang_up() noexcept {
+  try {
+    while (receive()) {
+    }
+  } catch (const std::exception&) {
+    socket_ = {};
+  }
+}
+
 void FrameStream::drain(Clock::time_point deadline) {
   socket_.send_all(std::exchange(unsent_, {}), deadline);
 }

@@ -19,6 +19,9 @@ class FrameStream {
   void queue(const Bytes& frame) { append(unsent_, frame); }
   // True once nothing is left to send.
   bool flush();
+  [[nodiscard]] bool is_backed_up() const { return !unsent_.empty(); }
+  // Closing a socket that has unread input resets it, which can destroy what it has just sent.
+  void hang_up() noexcept;
   void drain(Clock::time_point deadline);
 
   std::optional<Bytes> receive();

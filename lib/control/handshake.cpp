@@ -25,8 +25,7 @@ T receive(const platform::Socket& socket, Clock::time_point deadline) {
 }  // namespace
 
 std::optional<Verdict> judge(const Key& key, const Challenge& challenge, const Answer& answer) {
-  if (answer.challenge.version != protocol_version ||
-      !same_secret(answer.signature, sign_as(Signer::guest, key, challenge, answer))) {
+  if (!same_secret(answer.signature, sign_as(Signer::guest, key, challenge, answer))) {
     return std::nullopt;
   }
   return Verdict{sign_as(Signer::host, key, challenge, answer)};
@@ -42,17 +41,17 @@ void introduce(const platform::Socket& socket, const Key& key, const Introductio
   Answer answer{.challenge = {.nonce = random_value<Key>()}, .guest = guest};
   answer.signature = sign_as(Signer::guest, key, challenge, answer);
   socket.send_all(encode(answer), deadline);
-  if (challenge.version != protocol_version) {
-    fail(BOLTCCL_MISMATCH,
-         "rank {} speaks protocol {}, but {} speaks {}; install the same boltccl on every host",
-         guest.rank, protocol_version, host, challenge.version);
-  }
   const auto verdict = receive<Verdict>(socket, deadline);
   if (!same_secret(verdict.signature, sign_as(Signer::host, key, challenge, answer))) {
     fail(BOLTCCL_MISMATCH,
          "rank {} and {} have different job keys; copy ~/.config/boltccl/key from one host to the "
          "others, or give all ranks the same BOLTCCL_KEY",
          guest.rank, host);
+  }
+  if (challenge.version != protocol_version) {
+    fail(BOLTCCL_MISMATCH,
+         "rank {} speaks protocol {}, but {} speaks {}; install the same boltccl on every host",
+         guest.rank, protocol_version, host, challenge.version);
   }
 }
 

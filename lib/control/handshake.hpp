@@ -27,7 +27,7 @@ struct Introduction {
   std::int32_t size = 0;
 };
 
-// The layout of the first twelve bytes of a challenge and of an answer never changes.
+// The handshake is the same in every version, so that a difference can be reported.
 struct Challenge {
   std::array<char, 8> product = {'b', 'o', 'l', 't', 'c', 'c', 'l', '\n'};
   std::uint32_t version = protocol_version;

@@ -5,8 +5,22 @@
 namespace boltccl::control {
 namespace {
 
+using Kind = Packet::Kind;
+
 constexpr Seconds longest_beat{1};
-constexpr int beats_per_timeout = 5;
+// A pulse may take a beat for each relay.
+constexpr int beats_per_timeout = 10;
+constexpr int beats_until_stale = 4;
+constexpr std::size_t floods_remembered = 4096;
+// Mail can come after its reader has given up.
+constexpr std::size_t most_mail = 4096;
+constexpr const char* death = "died, or exited without closing its communicator";
+
+Seconds beat_for(Seconds timeout) { return std::min(longest_beat, timeout / beats_per_timeout); }
+
+bool holds(const std::vector<NodeId>& nodes, NodeId node) {
+  return std::ranges::find(nodes, node) != nodes.end();
+}
 
 }  // namespace
 
@@ -23,49 +37,70 @@ void Plane::stop() {
   bell_.ring();
   thread_.join();
   const std::lock_guard lock(mutex_);
-  for (auto& [id, neighbour] : neighbours_) transmit(neighbour, {.kind = Kind::goodbye});
+  flood({.kind = Kind::goodbye}, false);
+  for (auto& [id, neighbour] : neighbours_) neighbour.stream.hang_up();
   neighbours_.clear();
-  routes_.clear();
+  peers_.clear();
   changed_.notify_all();
 }
 
-void Plane::attach(NodeId neighbour, platform::Socket socket, Seconds timeout) {
+void Plane::finish_fork(bool in_child) {
+  if (in_child) neighbours_.clear();
+  mutex_.unlock();
+}
+
+void Plane::watch(NodeId node, Seconds timeout) {
   const std::lock_guard lock(mutex_);
-  neighbours_.insert_or_assign(
-      neighbour, Neighbour{FrameStream(std::move(socket)), timeout, Clock::now(), std::nullopt});
-  routes_.erase(neighbour);
+  Peer& peer = peers_.try_emplace(node, Peer{timeout, {}}).first->second;
+  peer.timeout = std::min(peer.timeout, timeout);
+  peer.alive = Clock::now();
   bell_.ring();
 }
 
-bool Plane::retain(NodeId node, Seconds timeout) {
+void Plane::attach(NodeId node, platform::Socket socket) {
   const std::lock_guard lock(mutex_);
-  const auto found = neighbours_.find(node);
-  if (found == neighbours_.end() || found->second.departure) return false;
-  if (timeout < found->second.timeout) {
-    found->second.timeout = timeout;
-    found->second.heard = Clock::now();
-    bell_.ring();
+  neighbours_.insert_or_assign(node, Neighbour{FrameStream(std::move(socket)), Clock::now()});
+  bell_.ring();
+}
+
+void Plane::vouch_for(NodeId node) {
+  const std::lock_guard lock(mutex_);
+  if (const auto peer = peers_.find(node); peer != peers_.end()) peer->second.alive = Clock::now();
+}
+
+bool Plane::is_neighbour(NodeId node) {
+  const std::lock_guard lock(mutex_);
+  return is_sound(node);
+}
+
+bool Plane::is_present(NodeId node) {
+  const std::lock_guard lock(mutex_);
+  return peers_.contains(node);
+}
+
+bool Plane::is_fading(NodeId node) {
+  const std::lock_guard lock(mutex_);
+  const auto peer = peers_.find(node);
+  return peer != peers_.end() && Clock::now() - peer->second.alive > peer->second.timeout / 2;
+}
+
+void Plane::announce(Bytes notice) {
+  const std::lock_guard lock(mutex_);
+  flood({.kind = Kind::notice, .body = std::move(notice)}, true);
+}
+
+void Plane::post(std::vector<NodeId> recipients, std::uint64_t topic, Bytes mail, bool every_way) {
+  const std::lock_guard lock(mutex_);
+  Packet packet{Kind::mail, topic, std::move(mail), std::move(recipients), self_};
+  if (every_way ||
+      !std::ranges::all_of(packet.recipients, [&](NodeId id) { return is_sound(id); })) {
+    return flood(std::move(packet), every_way);
   }
-  return true;
+  for (const NodeId id : packet.recipients) transmit(neighbours_.at(id), encode(packet));
 }
 
-void Plane::add_route(std::vector<NodeId> path) {
-  const std::lock_guard lock(mutex_);
-  const NodeId destination = path.back();
-  routes_[destination] = std::move(path);
-}
-
-bool Plane::notify(NodeId node, Bytes notice) {
-  const std::lock_guard lock(mutex_);
-  return send(node, {.kind = Kind::notice, .body = std::move(notice)});
-}
-
-void Plane::post(NodeId node, std::uint64_t topic, Bytes mail) {
-  const std::lock_guard lock(mutex_);
-  send(node, {.kind = Kind::mail, .topic = topic, .body = std::move(mail)});
-}
-
-Bytes Plane::collect(NodeId sender, std::uint64_t topic, Clock::time_point deadline) {
+std::optional<Bytes> Plane::collect(NodeId sender, std::uint64_t topic,
+                                    Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
   while (true) {
     const auto found = std::ranges::find_if(
@@ -75,10 +110,8 @@ Bytes Plane::collect(NodeId sender, std::uint64_t topic, Clock::time_point deadl
       mail_.erase(found);
       return body;
     }
-    if (!neighbours_.contains(sender) && !routes_.contains(sender)) {
-      fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
-    }
-    if (Clock::now() >= deadline) fail(BOLTCCL_TIMED_OUT, "the peer did not answer in time");
+    if (!peers_.contains(sender)) fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
+    if (Clock::now() >= deadline) return std::nullopt;
     changed_.wait_until(lock, deadline);
   }
 }
@@ -90,108 +123,167 @@ void Plane::discard(std::uint64_t topic) {
 
 void Plane::serve() {
   std::vector<pollfd> watched;
-  std::vector<Event> events;
   Clock::time_point last_beat = Clock::now();
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    Seconds beat = longest_beat;
+    const Seconds interval = beat_interval();
     watched.assign(1, bell_.watch());
-    for (auto& [id, neighbour] : neighbours_) {
-      watched.push_back(neighbour.stream.watch());
-      beat = std::min(beat, neighbour.timeout / beats_per_timeout);
-    }
+    for (auto& [id, neighbour] : neighbours_) watched.push_back(neighbour.stream.watch());
     lock.unlock();
-    platform::wait_for_any(watched, time_until(deadline_after(beat - (Clock::now() - last_beat))));
+    platform::wait_for_any(watched,
+                           time_until(deadline_after(interval - (Clock::now() - last_beat))));
     if (watched[0].revents != 0) bell_.silence();
     lock.lock();
 
-    const Clock::time_point now = Clock::now();
-    if (now - last_beat >= beat) {
-      // If this process was itself stopped, its neighbours may have been too: start afresh.
-      const bool overslept = now - last_beat > 3 * beat;
-      for (auto& [id, neighbour] : neighbours_) {
-        transmit(neighbour, {.kind = Kind::heartbeat});
-        if (overslept) neighbour.heard = now;
-      }
+    if (const Clock::time_point now = Clock::now(); now - last_beat >= beat_interval()) {
+      beat(now - last_beat > beats_until_stale * interval);
       last_beat = now;
     }
-    for (auto& [id, neighbour] : neighbours_) exchange(id, neighbour, events);
+    for (auto& [id, neighbour] : neighbours_) read_from(id, neighbour);
+    dismiss_the_silent();
 
-    // Sockets close after the handlers, so that a node given up for silence can learn why.
+    // Sockets close after the handlers, so that a dismissed node can still learn why.
+    const auto events = std::exchange(events_, {});
     lock.unlock();
-    for (const Event& event : events) event();
-    events.clear();
+    for (const auto& event : events) event();
     lock.lock();
-    std::erase_if(neighbours_,
-                  [](const auto& entry) { return entry.second.departure.has_value(); });
+    std::erase_if(neighbours_, [](const auto& entry) { return entry.second.finished; });
     changed_.notify_all();
   }
 }
 
-void Plane::exchange(NodeId id, Neighbour& neighbour, std::vector<Event>& events) {
-  try {
-    while (!neighbour.departure) {
-      const std::optional<Bytes> frame = neighbour.stream.receive();
-      if (!frame) break;
-      neighbour.heard = Clock::now();
-      handle(decode<Packet>(*frame), neighbour, events);
-    }
-    if (!neighbour.departure) neighbour.stream.flush();
-  } catch (const Error&) {
-    neighbour.departure = {"died, or exited without closing its communicator"};
-  }
-  if (!neighbour.departure && Clock::now() - neighbour.heard > neighbour.timeout) {
-    neighbour.departure = {fmt::format("has been silent for {:g} s, the limit of BOLTCCL_TIMEOUT",
-                                       neighbour.timeout.count())};
-  }
-  if (neighbour.departure) record(id, *neighbour.departure, events);
+Seconds Plane::beat_interval() const {
+  Seconds interval = longest_beat;
+  for (const auto& [id, peer] : peers_) interval = std::min(interval, beat_for(peer.timeout));
+  return interval;
 }
 
-void Plane::handle(Packet packet, Neighbour& from, std::vector<Event>& events) {
-  if (!packet.onward.empty()) {
-    forward(std::move(packet));
-  } else if (packet.kind == Kind::goodbye) {
-    from.departure = {"has left the job", true};
-  } else if (packet.kind == Kind::obituary) {
-    // A neighbour's word counts only for a node that this one cannot watch itself.
-    if (routes_.contains(packet.topic)) {
-      record(packet.topic, {decode<std::string>(packet.body)}, events);
-    }
-  } else if (packet.kind == Kind::notice) {
-    events.emplace_back(
-        [this, notice = std::move(packet)] { handlers_.notified(notice.origin, notice.body); });
-  } else if (packet.kind == Kind::mail) {
-    mail_.push_back(std::move(packet));
+// If this process was itself stopped, its peers may have been too, so their time starts afresh.
+void Plane::beat(bool overslept) {
+  std::vector<Pulse> pulses = {{self_, ++pulse_}};
+  for (auto& [id, peer] : peers_) {
+    pulses.push_back({id, peer.pulse});
+    if (overslept) peer.alive = Clock::now();
   }
-}
-
-void Plane::record(NodeId node, const Departure& departure, std::vector<Event>& events) {
-  routes_.erase(node);
-  events.emplace_back([this, node, departure] { handlers_.departed(node, departure); });
-  if (departure.orderly) return;
+  const Bytes packet = encode(Packet{.body = encode(pulses)});
   for (auto& [id, neighbour] : neighbours_) {
-    transmit(neighbour, {.kind = Kind::obituary, .topic = node, .body = encode(departure.cause)});
+    if (overslept) neighbour.heard = Clock::now();
+    if (!neighbour.stream.is_backed_up()) transmit(neighbour, packet);
   }
 }
 
-bool Plane::send(NodeId node, Packet packet) {
-  packet.origin = self_;
-  const auto route = routes_.find(node);
-  packet.onward = route == routes_.end() ? std::vector{node} : route->second;
-  return forward(std::move(packet));
-}
-
-bool Plane::forward(Packet packet) {
-  const auto next = neighbours_.find(packet.onward.front());
-  if (next == neighbours_.end()) return false;
-  packet.onward.erase(packet.onward.begin());
-  transmit(next->second, packet);
-  return true;
-}
-
-void Plane::transmit(Neighbour& neighbour, const Packet& packet) {
-  neighbour.stream.queue(encode(packet));
+void Plane::read_from(NodeId id, Neighbour& neighbour) {
   try {
+    while (!neighbour.finished) {
+      const std::optional<Bytes> frame = neighbour.stream.receive();
+      if (!frame) {
+        neighbour.stream.flush();
+        break;
+      }
+      neighbour.heard = Clock::now();
+      handle(decode<Packet>(*frame), id);
+    }
+  } catch (const Error& error) {
+    // Any other end of the connection may be the network's doing, and the pulses will tell.
+    const bool died = error.code() == BOLTCCL_PEER_LOST && is_sound(id);
+    neighbour.finished = true;
+    if (!died) return;
+    record(id, {death});
+    flood({.kind = Kind::obituary, .topic = id}, false);
+  }
+}
+
+void Plane::handle(Packet packet, NodeId from) {
+  if (packet.serial != 0) {
+    const FloodId id{packet.origin, packet.serial};
+    if (packet.origin == self_ || !seen_.insert(id).second) return;
+    seen_order_.push_back(id);
+    if (seen_order_.size() > floods_remembered) {
+      seen_.erase(seen_order_.front());
+      seen_order_.pop_front();
+    }
+    const Bytes encoded = encode(packet);
+    for (auto& [next, neighbour] : neighbours_) {
+      if (next != from && next != packet.origin && !holds(packet.covered, next))
+        transmit(neighbour, encoded);
+    }
+  }
+  switch (packet.kind) {
+    case Kind::heartbeat: return hear_pulses(packet.body);
+    case Kind::dismissal:
+      return record(from,
+                    {"gave this rank up, since it was silent for longer than BOLTCCL_TIMEOUT"});
+    case Kind::goodbye: return record(packet.origin, {"has left the job", true});
+    case Kind::obituary:
+      // What a neighbour sent before it died is still to be read.
+      if (!is_sound(packet.topic)) record(packet.topic, {death});
+      return;
+    case Kind::notice:
+      events_.emplace_back(
+          [this, notice = std::move(packet)] { handlers_.notified(notice.origin, notice.body); });
+      return;
+    case Kind::mail:
+      if (!holds(packet.recipients, self_)) return;
+      if (mail_.size() == most_mail) mail_.pop_front();
+      mail_.push_back(std::move(packet));
+      return;
+  }
+}
+
+void Plane::hear_pulses(const Bytes& body) {
+  for (const Pulse& pulse : decode<std::vector<Pulse>>(body)) {
+    const auto peer = peers_.find(pulse.node);
+    if (peer == peers_.end() || pulse.count <= peer->second.pulse) continue;
+    peer->second.pulse = pulse.count;
+    peer->second.alive = Clock::now();
+  }
+}
+
+void Plane::dismiss_the_silent() {
+  for (auto next = peers_.begin(); next != peers_.end();) {
+    const auto [id, peer] = *next++;
+    if (Clock::now() - peer.alive <= peer.timeout) continue;
+    record(id, {fmt::format("has been silent for {:g} s, the limit of BOLTCCL_TIMEOUT",
+                            peer.timeout.count())});
+    // It follows the notices that the handler sends.
+    events_.emplace_back([this, silent = id] {
+      const std::lock_guard lock(mutex_);
+      const auto neighbour = neighbours_.find(silent);
+      if (neighbour != neighbours_.end())
+        transmit(neighbour->second, encode(Packet{.kind = Kind::dismissal}));
+    });
+  }
+}
+
+void Plane::record(NodeId node, const Departure& departure) {
+  if (const auto neighbour = neighbours_.find(node); neighbour != neighbours_.end()) {
+    neighbour->second.finished = true;
+  }
+  if (peers_.erase(node) == 0) return;
+  events_.emplace_back([this, node, departure] { handlers_.departed(node, departure); });
+}
+
+bool Plane::is_sound(NodeId neighbour) const {
+  const auto found = neighbours_.find(neighbour);
+  const auto peer = peers_.find(neighbour);
+  return found != neighbours_.end() && peer != peers_.end() && !found->second.finished &&
+         Clock::now() - found->second.heard <
+             std::max(beats_until_stale * beat_for(peer->second.timeout), peer->second.timeout / 2);
+}
+
+void Plane::flood(Packet packet, bool every_way) {
+  packet.origin = self_;
+  packet.serial = ++serial_;
+  for (const auto& [id, neighbour] : neighbours_) {
+    if (!every_way && is_sound(id)) packet.covered.push_back(id);
+  }
+  const Bytes encoded = encode(packet);
+  for (auto& [id, neighbour] : neighbours_) transmit(neighbour, encoded);
+}
+
+void Plane::transmit(Neighbour& neighbour, const Bytes& packet) {
+  try {
+    neighbour.stream.queue(packet);
     if (!neighbour.stream.flush()) bell_.ring();
   } catch (const Error&) {
     bell_.ring();  // the plane's thread meets the same failure, after what is left to read

@@ -1,33 +1,31 @@
 #pragma once
 
 #include <condition_variable>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "control/frames.hpp"
+#include "control/packet.hpp"
 #include "platform/waiting.hpp"
 
 namespace boltccl::control {
 
-// A process, as its peers know it.
-using NodeId = std::uint64_t;
-
-// Why a node can no longer be reached.
+// Why a node is no longer part of this one's jobs.
 struct Departure {
-  std::string cause;  // completes "rank 3 on host mini ..."
+  std::string cause;  // completes "rank 3 on mini ..."
   bool orderly = false;
 };
 
-// The control plane: a TCP connection to each node that this one can reach, and a thread that
-// exchanges heartbeats over them and relays for nodes that cannot reach each other. It learns of a
-// death at once, also where a link would only fall silent.
+// The control plane: a TCP connection to each node that this one can reach, its *neighbours*, and a
+// thread that serves them. It learns of a death at once, also where a link would only fall silent.
+// News floods from neighbour to neighbour, so it gets round a missing route or a pulled cable.
 class Plane {
  public:
   // Called on the plane's thread; they may call the plane.
@@ -41,61 +39,75 @@ class Plane {
   Plane& operator=(const Plane&) = delete;
   ~Plane() { stop(); }
 
-  // Says goodbye to every neighbour. No handler runs afterwards.
+  // Says goodbye. No handler runs afterwards.
   void stop();
 
-  void attach(NodeId neighbour, platform::Socket socket, Seconds timeout);
-  // Whether `node` is attached already; if so, its timeout is lowered to `timeout`.
-  bool retain(NodeId node, Seconds timeout);
-  // `path` lists the relays in order, and ends with the destination.
-  void add_route(std::vector<NodeId> path);
+  // `node` departs if nothing is heard of it for `timeout`, or for a shorter one given earlier.
+  void watch(NodeId node, Seconds timeout);
+  void attach(NodeId node, platform::Socket socket);
+  // There is other evidence that `node` is alive.
+  void vouch_for(NodeId node);
 
-  // For the other node's handler. False if there is no way to it.
-  bool notify(NodeId node, Bytes notice);
+  [[nodiscard]] bool is_neighbour(NodeId node);
+  [[nodiscard]] bool is_present(NodeId node);
+  // It has been silent for much of its timeout.
+  [[nodiscard]] bool is_fading(NodeId node);
 
-  // Mail waits under a topic until it is collected.
-  void post(NodeId node, std::uint64_t topic, Bytes mail);
-  // Throws if the sender departs, or at the deadline.
-  Bytes collect(NodeId sender, std::uint64_t topic, Clock::time_point deadline);
+  // For the handlers of all other nodes.
+  void announce(Bytes notice);
+
+  // Mail waits under a topic until it is collected. It goes straight to a neighbour, unless
+  // `every_way` says that the connection may have broken unnoticed.
+  void post(std::vector<NodeId> recipients, std::uint64_t topic, Bytes mail,
+            bool every_way = false);
+  // Empty at the deadline. Throws Error(BOLTCCL_PEER_LOST) if the sender departs.
+  std::optional<Bytes> collect(NodeId sender, std::uint64_t topic, Clock::time_point deadline);
   void discard(std::uint64_t topic);
 
+  // A forked child must not keep its parent's connections open, or the parent's death would go
+  // unnoticed. The first is called before fork(), and the second after it in both processes.
+  void prepare_fork() { mutex_.lock(); }
+  void finish_fork(bool in_child);
+
  private:
-  enum class Kind : std::uint8_t { heartbeat, goodbye, obituary, notice, mail };
-
-  struct Packet {
-    Kind kind = Kind::heartbeat;
-    NodeId origin = 0;
-    std::vector<NodeId> onward = {};  // the hops after the next
-    std::uint64_t topic = 0;          // of mail; an obituary has the dead node here
-    Bytes body = {};
-
-    auto fields() { return std::tie(kind, origin, onward, topic, body); }
+  struct Peer {
+    Seconds timeout;
+    Clock::time_point alive;
+    std::uint64_t pulse = 0;
   };
 
   struct Neighbour {
     FrameStream stream;
-    Seconds timeout;
     Clock::time_point heard;
-    std::optional<Departure> departure;
+    bool finished = false;
   };
 
-  using Event = std::function<void()>;
-
   void serve();
-  void exchange(NodeId id, Neighbour& neighbour, std::vector<Event>& events);
-  void handle(Packet packet, Neighbour& from, std::vector<Event>& events);
-  void record(NodeId node, const Departure& departure, std::vector<Event>& events);
-  bool send(NodeId node, Packet packet);
-  bool forward(Packet packet);
-  void transmit(Neighbour& neighbour, const Packet& packet);
+  [[nodiscard]] Seconds beat_interval() const;
+  void beat(bool overslept);
+  void read_from(NodeId id, Neighbour& neighbour);
+  void handle(Packet packet, NodeId from);
+  void hear_pulses(const Bytes& body);
+  void dismiss_the_silent();
+  void record(NodeId node, const Departure& departure);
+
+  [[nodiscard]] bool is_sound(NodeId neighbour) const;
+  void flood(Packet packet, bool every_way);
+  void transmit(Neighbour& neighbour, const Bytes& packet);
 
   NodeId self_;
   Handlers handlers_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::map<NodeId, Peer> peers_;
   std::map<NodeId, Neighbour> neighbours_;
-  std::map<NodeId, std::vector<NodeId>> routes_;
+  std::uint64_t pulse_ = 0;
+  std::uint64_t serial_ = 0;
+  using FloodId = std::pair<NodeId, std::uint64_t>;
+  std::set<FloodId> seen_;
+  std::deque<FloodId> seen_order_;
   std::deque<Packet> mail_;
+  std::vector<std::function<void()>> events_;
   bool stopping_ = false;
   platform::Bell bell_;
   std::thread thread_;

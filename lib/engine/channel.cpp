@@ -29,6 +29,7 @@ std::optional<std::size_t> Channel::send(Allowance& allowance, Message message,
 }
 
 std::size_t Channel::send_collective(const Stamp& stamp, std::span<const std::byte> data) {
+  starved = true;
   const std::size_t charge = stamp.number == last_call_sent_ ? 0 : call_charge;
   if (collective_.available() < data.size() + charge) [[unlikely]] {
     connection_->poll(this);
@@ -39,6 +40,7 @@ std::size_t Channel::send_collective(const Stamp& stamp, std::span<const std::by
   if (!taken) return 0;
   collective_.spend(*taken + charge);
   last_call_sent_ = stamp.number;
+  starved = false;
   return *taken;
 }
 

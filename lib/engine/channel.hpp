@@ -67,6 +67,9 @@ class Channel {
   // Moves it to `landing` instead, and returns how much there was.
   std::size_t read(const Stamp& stamp, std::span<std::byte> landing);
 
+  [[nodiscard]] bool has_data() const {
+    return !backlog_.empty() || connection_->has_data_for(*this);
+  }
   [[nodiscard]] const Backlog& backlog() const { return backlog_; }
 
   // For the connection.
@@ -82,6 +85,10 @@ class Channel {
   // Copies up to `most` bytes of the message in hand to the backlog. False if none were ready.
   bool set_aside(std::size_t most);
 
+  // The last collective data that it offered found no room.
+  bool starved = false;
+  // The communicator has failed.
+  bool ignores_data = false;
   // The peer has closed its end of the communicator.
   bool closed = false;
   // It has sent all that it will for the collectives before this one.

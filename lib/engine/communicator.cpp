@@ -3,6 +3,12 @@
 #include "platform/fail.hpp"
 
 namespace boltccl::engine {
+namespace {
+
+// How long the control plane gets to say why a peer has abandoned the communicator.
+constexpr std::chrono::milliseconds explanation_grace{500};
+
+}  // namespace
 
 Communicator::Communicator(Group group, control::Plane& control)
     : group_(std::move(group)),
@@ -12,8 +18,10 @@ Communicator::Communicator(Group group, control::Plane& control)
       mailbox_(channels_, group_.rank) {
   for (const auto& channel : channels_) channel->connection().attach(id(), *channel);
   for (const auto& channel : channels_) {
+    if (channel->peer() == group_.rank) continue;
     const bool linked = !group_.pair(group_.rank, channel->peer()).transport.empty();
-    if (linked && channel->connection().state() == Connection::State::ended) {
+    if (!control_.is_present(group_.members[channel->peer()].node) ||
+        (linked && channel->connection().state() == Connection::State::ended)) {
       fail(make_error(BOLTCCL_PEER_LOST, "{} was lost while the communicator was being made",
                       name_of(channel->peer())));
     }
@@ -55,6 +63,10 @@ void Communicator::check_stall(Clock::time_point now) {
   or_fail([&] {
     sequencer_.check_stall(now);
     mailbox_.check_stall();
+    if (abandonment_ && now - abandonment_->heard > explanation_grace) {
+      boltccl::fail(BOLTCCL_ABORTED, "the communicator failed on {}; see the error there",
+                    name_of(abandonment_->rank));
+    }
   });
 }
 
@@ -63,15 +75,16 @@ bool Communicator::deliver(Channel& channel, bool first_sight) {
   switch (message.kind) {
     case Kind::opening:
     case Kind::part:
-    case Kind::grant: return mailbox_.deliver(channel, first_sight);
+    case Kind::grant:
+      if (!failure_) return mailbox_.deliver(channel, first_sight);
+      break;
     case Kind::stalled:
       or_fail([&] { sequencer_.hear_stall(channel, {message.subject, message.detail}); });
       break;
     case Kind::closed:
     case Kind::exited: hear_close(channel, message.kind, message.subject); break;
     case Kind::abandoned:
-      fail_here(make_error(BOLTCCL_ABORTED, "the communicator failed on {}; see the error there",
-                           name_of(channel.peer())));
+      if (!abandonment_) abandonment_ = {channel.peer(), Clock::now()};
       break;
     default: break;  // a credit, which the channel has taken
   }
@@ -98,57 +111,80 @@ void Communicator::hear_close(Channel& channel, Kind farewell, std::uint32_t las
 void Communicator::fail(const Error& error) {
   if (failure_) return;
   fail_here(error);
-  for (const auto& channel : channels_) {
-    if (channel->peer() == group_.rank || channel->closed) continue;
-    const Group::Member& member = group_.members[channel->peer()];
-    const Notice notice{.communicator = member.id, .failure = control::Outcome::of(error)};
-    if (!control_.notify(member.node, control::encode(notice))) {
-      channel->post({.kind = Kind::abandoned});
-    }
-  }
+  announce(Notice::Purpose::failure);
 }
 
 void Communicator::fail_here(const Error& error) {
   if (failure_) return;
-  failure_ = error;
-  detach();
-  sequencer_.fail_all(error);
-  mailbox_.end(error);
+  last_activity_ = activity();
+  cause_ = error;
+  failure_ = with_evidence(error);
+  for (const auto& channel : channels_) {
+    // The relays that would carry the cause may have left the job.
+    if (!channel->closed && !control_.is_neighbour(channel->connection().peer()))
+      channel->post({.kind = Kind::abandoned});
+    channel->ignores_data = true;
+  }
+  failure_reported_ = busy();
+  sequencer_.fail_all(*failure_);
+  mailbox_.end(*failure_);
+}
+
+void Communicator::retire() {
+  const Error* ending = sequencer_.ending();
+  fail(ending != nullptr
+           ? *ending
+           : make_error(BOLTCCL_ABORTED, "{} is shrinking the communicator", name_of(group_.rank)));
+}
+
+void Communicator::announce(Notice::Purpose purpose, std::uint64_t detail) {
+  Notice notice{group_.members[0].node, group_.members[0].id, purpose};
+  if (cause_) notice.failure = control::Outcome::of(*cause_);
+  notice.detail = detail;
+  control_.announce(control::encode(notice));
 }
 
 std::optional<Error> Communicator::close(Kind farewell) {
+  if (std::exchange(closed_, true)) return std::nullopt;
+  const bool exited = farewell == Kind::exited;
   if (busy()) {
-    fail(make_error(farewell == Kind::exited ? BOLTCCL_PEER_LOST : BOLTCCL_ABORTED,
-                    "{} {} with calls still pending", name_of(group_.rank),
-                    farewell == Kind::exited ? "exited" : "destroyed the communicator"));
+    fail(make_error(exited ? BOLTCCL_PEER_LOST : BOLTCCL_ABORTED, "{} {} with calls still pending",
+                    name_of(group_.rank), exited ? "exited" : "destroyed the communicator"));
   }
-  if (failure_) return std::nullopt;
   for (const auto& channel : channels_) channel->connection().drain();
-  or_fail([&] { sequencer_.check_leftovers(); });
-  if (failure_) return failure_->code() == BOLTCCL_MISMATCH ? failure_ : std::nullopt;
+  if (!failure_) or_fail([&] { sequencer_.check_leftovers(); });
 
+  // On a link the farewell follows the data. After a failure it must follow the cause instead.
+  bool all_told = !failure_;
   for (const auto& channel : channels_) {
-    if (channel->peer() == group_.rank) continue;
-    const Group::Member& member = group_.members[channel->peer()];
-    if (group_.pair(group_.rank, channel->peer()).transport.empty()) {
-      control_.notify(member.node, control::encode(Notice{.communicator = member.id,
-                                                          .farewell = farewell,
-                                                          .last_call = sequencer_.completed()}));
-    } else {
-      channel->post({.subject = sequencer_.completed(), .kind = farewell});
-    }
+    if (failure_ || channel->peer() == group_.rank) continue;
+    channel->post({.subject = sequencer_.completed(), .kind = farewell});
+    all_told = all_told && !group_.pair(group_.rank, channel->peer()).transport.empty();
   }
-  fail_here({BOLTCCL_ABORTED, "the process is exiting"});
-  return std::nullopt;
+  if (!all_told)
+    announce(exited ? Notice::Purpose::exited : Notice::Purpose::closed, sequencer_.completed());
+  detach();
+
+  const bool is_news = failure_ && failure_->code() == BOLTCCL_MISMATCH && !failure_reported_;
+  if (!failure_) failure_ = Error(BOLTCCL_ABORTED, "the process is exiting");
+  return is_news ? failure_ : std::nullopt;
 }
 
 void Communicator::hear(control::NodeId sender, const Notice& notice) {
-  if (notice.failure.code != BOLTCCL_SUCCESS) {
-    return fail_here({notice.failure.code, notice.failure.message});
+  const auto member = std::ranges::find(group_.members, sender, &Group::Member::node);
+  if (notice.first_node != group_.members[0].node || notice.first_id != group_.members[0].id ||
+      member == group_.members.end()) {
+    return;
   }
-  for (const auto& channel : channels_) {
-    if (group_.members[channel->peer()].node != sender) continue;
-    hear_close(*channel, notice.farewell, notice.last_call);
+  Channel& channel = *channels_[member - group_.members.begin()];
+  const bool failed = notice.failure.code != BOLTCCL_SUCCESS;
+  if (failed) fail_here({notice.failure.code, notice.failure.message});
+  if (notice.purpose == Notice::Purpose::inquiry) {
+    control_.post({sender}, notice.detail, control::encode(report()), true);
+  } else if (notice.purpose != Notice::Purpose::failure &&
+             (failed || group_.pair(group_.rank, channel.peer()).transport.empty())) {
+    hear_close(channel, notice.purpose == Notice::Purpose::exited ? Kind::exited : Kind::closed,
+               static_cast<std::uint32_t>(notice.detail));
   }
 }
 
@@ -162,9 +198,10 @@ void Communicator::hear_departure(control::NodeId node, const std::string& cause
 void Communicator::hear_link_failure(const Connection& connection) {
   for (const auto& channel : channels_) {
     if (&channel->connection() != &connection || channel->closed) continue;
-    fail(make_error(BOLTCCL_LINK_FAILED, "the {} link from {} to {} failed: {}",
+    const std::string& ends = connection.ends();
+    fail(make_error(BOLTCCL_LINK_FAILED, "the {} link from {} to {}{} failed: {}",
                     connection.transport_name(), name_of(group_.rank), name_of(channel->peer()),
-                    connection.fault()));
+                    ends.empty() ? "" : " (" + ends + ")", connection.fault()));
   }
 }
 

@@ -4,21 +4,26 @@
 #include <optional>
 #include <vector>
 
+#include "engine/call_log.hpp"
 #include "engine/group.hpp"
 #include "engine/mailbox.hpp"
 #include "engine/sequencer.hpp"
 
 namespace boltccl::engine {
 
-// What one rank tells another through the control plane: a failure, or else a close that has no
-// link to travel on.
+// What one rank tells the others through the control plane.
 struct Notice {
-  CommunicatorId communicator = 0;
-  control::Outcome failure = {};
-  Kind farewell = Kind::closed;
-  std::uint32_t last_call = 0;
+  enum class Purpose : std::uint8_t { failure, closed, exited, inquiry };
 
-  auto fields() { return std::tie(communicator, failure, farewell, last_call); }
+  // A communicator is known by its first member's node and id.
+  control::NodeId first_node = 0;
+  CommunicatorId first_id = 0;
+  Purpose purpose = Purpose::failure;
+  // It comes with a close too, so that no rank learns of the one without the other.
+  control::Outcome failure = {};
+  std::uint64_t detail = 0;  // the last call before a close; the topic for an inquiry's answer
+
+  auto fields() { return std::tie(first_node, first_id, purpose, failure, detail); }
 };
 
 // One rank's end of a communicator. All but its group is guarded by the node's lock.
@@ -49,6 +54,18 @@ class Communicator final : Channel::Owner {
   // disagreement that only shows now.
   std::optional<Error> close(Kind farewell);
 
+  // Fails it for the sake of a shrink.
+  void retire();
+  std::uint64_t count_shrink() { return ++shrinks_; }
+  [[nodiscard]] bool has_closed(int rank) const { return channels_[rank]->closed; }
+
+  // Evidence (evidence.cpp).
+  void charge_wait(Clock::duration wait);
+  [[nodiscard]] std::string activity() const;
+  [[nodiscard]] std::string report() const;
+  // Asks the other ranks to post their reports under `topic`.
+  void inquire(std::uint64_t topic) { announce(Notice::Purpose::inquiry, topic); }
+
   void hear(control::NodeId sender, const Notice& notice);
   void hear_departure(control::NodeId node, const std::string& cause);
   void hear_link_failure(const Connection& connection);
@@ -58,14 +75,21 @@ class Communicator final : Channel::Owner {
   [[nodiscard]] bool is_in_collective() const override { return sequencer_.busy(); }
 
   void submit_to(auto& handler, auto& part) {
-    if (failure_) [[unlikely]]
+    if (failure_) [[unlikely]] {
+      failure_reported_ = true;
       return part.request->fail_part(*failure_);
+    }
+    log_.add(part);
     handler.submit(part);
   }
   void or_fail(auto action);
   void hear_close(Channel& channel, Kind farewell, std::uint32_t last_call);
   void fail_here(const Error& error);
+  void announce(Notice::Purpose purpose, std::uint64_t detail = 0);
   void detach();
+  [[nodiscard]] bool is_waiting_for(int peer) const;
+  [[nodiscard]] std::string history(std::size_t calls) const;
+  [[nodiscard]] Error with_evidence(const Error& cause) const;
   [[nodiscard]] std::vector<std::unique_ptr<Channel>> open_channels();
   [[nodiscard]] std::string name_of(int rank) const;
 
@@ -74,9 +98,20 @@ class Communicator final : Channel::Owner {
   std::vector<std::unique_ptr<Channel>> channels_;
   Sequencer sequencer_;
   Mailbox mailbox_;
-  std::optional<Error> failure_;
+  CallLog log_;
+  std::optional<Error> cause_;
+  std::optional<Error> failure_;  // the cause, with this rank's evidence
+  bool failure_reported_ = false;
+  std::string last_activity_;
+  struct Abandonment {
+    int rank;
+    Clock::time_point heard;
+  };
+  std::optional<Abandonment> abandonment_;
+  std::uint64_t shrinks_ = 0;
   std::uint64_t moves_ = 0;
   bool attached_ = true;
+  bool closed_ = false;
 };
 
 }  // namespace boltccl::engine

@@ -9,6 +9,7 @@ namespace {
 
 // A peer that sends without pause must not keep a poll from returning.
 constexpr int messages_per_poll = 256;
+constexpr int keepalives_per_timeout = 8;
 
 class NoLink final : public Link {
  public:
@@ -38,7 +39,8 @@ Connection::Connection(control::NodeId peer, std::string transport_name,
       owned_link_(std::move(link)),
       link_(owned_link_ ? owned_link_.get() : no_link()),
       traits_(link_->traits()),
-      state_(owned_link_ ? State::open : State::ended) {
+      state_(owned_link_ ? State::open : State::ended),
+      ends_(link_->ends()) {
   outbox_.reserve(16);
 }
 
@@ -71,7 +73,9 @@ void Connection::look_up(CommunicatorId id) {
 }
 
 void Connection::break_sequence(const Message& message) {
-  break_down(fmt::format("message {} came where {} was due", message.sequence, received_).c_str());
+  break_down(fmt::format("message {} came where {} was due", message.sequence,
+                         static_cast<std::uint16_t>(counters_.messages_received))
+                 .c_str());
 }
 
 bool Connection::begin_next() {
@@ -79,11 +83,11 @@ bool Connection::begin_next() {
   Envelope envelope;
   if (heard_goodbye_ || !guarded([&] { return link_->next(envelope); })) return false;
   const Message message = Message::from(envelope.header);
-  if (message.sequence != received_) {
+  if (message.sequence != static_cast<std::uint16_t>(counters_.messages_received)) {
     break_sequence(message);
     return false;
   }
-  ++received_;
+  ++counters_.messages_received;
   if (channel_ == nullptr || message.communicator != message_.communicator) {
     look_up(message.communicator);
   }
@@ -110,10 +114,11 @@ bool Connection::deliver(bool spill) {
     heard_goodbye_ = true;
     leave();
   }
-  if (channel_ == nullptr) return discard();
+  if (channel_ == nullptr || message_.kind == Kind::goodbye) return discard();
   if (message_.kind != Kind::collective) {
     return channel_->deliver(!std::exchange(announced_, true));
   }
+  if (channel_->ignores_data) return discard();
   // Its executor gets one chance to read it in place, before it holds up anyone else.
   if (!spill && channel_->is_read() && !std::exchange(passed_over_, true)) return false;
   while (remaining_ > 0 && channel_->set_aside(remaining_)) {
@@ -142,13 +147,37 @@ int Connection::arm() {
   return heard_goodbye_ ? -1 : guarded([&] { return std::optional(link_->arm()); }).value_or(-1);
 }
 
-void Connection::tend(Clock::time_point now) {
+void Connection::limit_silence(Seconds timeout) {
+  timeout_ = std::min(timeout_, timeout);
+  tended_ = last_heard_ = Clock::now();
+}
+
+bool Connection::tend(Clock::time_point now) {
   if (state_ == State::leaving && heard_goodbye_ && outbox_.empty()) {
     stop_using_link();
     if (guarded([&] { return owned_link_->close(); })) end();
   } else {
     guarded([&] { link_->tend(now); });
   }
+  return keep_vigil(now);
+}
+
+bool Connection::keep_vigil(Clock::time_point now) {
+  const auto before = std::exchange(tended_counters_, counters_);
+  const bool heard = counters_.messages_received != before.messages_received ||
+                     counters_.bytes_received != before.bytes_received;
+  // If this process was itself stopped, the peer may have been too.
+  const bool overslept = now - std::exchange(tended_, now) > timeout_ / 2;
+  if (heard || overslept) last_heard_ = now;
+  if (counters_.messages_sent != before.messages_sent) last_sent_ = now;
+  if (now - last_sent_ > timeout_ / keepalives_per_timeout && outbox_.empty())
+    post({.kind = Kind::keepalive});
+  if (now - last_heard_ > timeout_) {
+    break_down(fmt::format("nothing has arrived for {:g} s, the limit of BOLTCCL_TIMEOUT",
+                           timeout_.count())
+                   .c_str());
+  }
+  return heard;
 }
 
 void Connection::leave() {

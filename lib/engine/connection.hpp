@@ -32,6 +32,9 @@ class Connection {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] const std::string& fault() const { return fault_; }
   [[nodiscard]] Clock::time_point broken_at() const { return broken_at_; }
+  [[nodiscard]] const std::string& ends() const { return ends_; }
+  [[nodiscard]] const boltccl_link_counters_t& counters() const { return counters_; }
+  void count_wait(Seconds wait) { counters_.seconds_waited += wait.count(); }
 
   void attach(CommunicatorId id, Channel& channel) { channels_[id] = &channel; }
   // Later messages for `id` are dropped.
@@ -54,13 +57,16 @@ class Connection {
   // Also copies collective data out of the link, so that nothing waits behind it. True if any
   // message began.
   bool drain() {
-    const std::uint16_t before = received_;
+    const std::uint64_t before = counters_.messages_received;
     hand_out(nullptr, true);
-    return received_ != before;
+    return counters_.messages_received != before;
   }
 
   // The message in hand. It is finished when its payload has been released.
   [[nodiscard]] const Message& message() const { return message_; }
+  [[nodiscard]] bool has_data_for(const Channel& reader) const {
+    return arrived_ && is_for(&reader);
+  }
   [[nodiscard]] std::size_t remaining() const { return remaining_; }
   std::span<const std::byte> view() {
     return guarded([&] { return link_->view(); });
@@ -74,8 +80,11 @@ class Connection {
   bool discard();
 
   int arm();
-  // Keeps the link alive, or takes its closing a step further.
-  void tend(Clock::time_point now);
+  // The link breaks if nothing arrives for this long, or for a shorter time given earlier.
+  void limit_silence(Seconds timeout);
+  // Keeps the link alive, or takes its closing a step further. True if the peer has been heard
+  // since the last time.
+  bool tend(Clock::time_point now);
   void leave();
   [[gnu::noinline]] void break_down(const char* fault);
   void end();
@@ -92,9 +101,12 @@ class Connection {
   }
 
   std::optional<std::size_t> transmit(Message message, std::span<const std::byte> payload) {
-    message.sequence = sent_;
+    message.sequence = static_cast<std::uint16_t>(counters_.messages_sent);
     const auto taken = guarded([&] { return link_->send(message.header(), payload); });
-    if (taken) ++sent_;
+    if (taken) {
+      ++counters_.messages_sent;
+      counters_.bytes_sent += *taken;
+    }
     return taken;
   }
 
@@ -103,6 +115,7 @@ class Connection {
   }
   void count_off(std::size_t bytes) {
     remaining_ -= bytes;
+    counters_.bytes_received += bytes;
     passed_over_ = false;
     if (remaining_ == 0) arrived_ = false;
   }
@@ -112,6 +125,7 @@ class Connection {
   [[gnu::noinline]] void break_sequence(const Message& message);
   [[gnu::noinline]] bool hand_out(const Channel* reader, bool spill);
   bool deliver(bool spill);
+  bool keep_vigil(Clock::time_point now);
   void stop_using_link();
 
   control::NodeId peer_;
@@ -125,10 +139,17 @@ class Connection {
   std::string fault_;
   Clock::time_point broken_at_;
 
-  std::uint16_t sent_ = 0;
+  std::string ends_;
+  boltccl_link_counters_t counters_{};
+
+  Seconds timeout_ = Seconds::max();
+  boltccl_link_counters_t tended_counters_{};
+  Clock::time_point tended_;
+  Clock::time_point last_sent_;
+  Clock::time_point last_heard_;
+
   std::vector<Message> outbox_;
 
-  std::uint16_t received_ = 0;
   bool arrived_ = false;
   bool announced_ = false;
   bool passed_over_ = false;

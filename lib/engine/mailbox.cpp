@@ -72,6 +72,12 @@ bool Mailbox::advance() {
   return std::exchange(moved_, false);
 }
 
+bool Mailbox::is_waiting_for(int peer) const {
+  const Line& line = lines_[peer];
+  return line.receives > 0 || !line.opening.empty() || !line.ungranted.empty() ||
+         !line.granted.empty() || (any_source_receives_ > 0 && peer != rank_);
+}
+
 bool Mailbox::push(Channel& channel, Line& line) {
   bool moved = false;
   while (!line.opening.empty()) {

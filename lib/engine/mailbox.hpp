@@ -27,6 +27,8 @@ class Mailbox {
   [[gnu::noinline]] bool advance();
   [[nodiscard]] bool busy() const { return pending_ > 0; }
 
+  [[nodiscard]] bool is_waiting_for(int peer) const;
+
   // As Channel::Owner::deliver, for openings, parts and grants.
   bool deliver(Channel& channel, bool first_sight);
 

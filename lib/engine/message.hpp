@@ -22,8 +22,9 @@ enum class Kind : std::uint8_t {
   stalled,            // call number, digest: the sender has been waiting in this call
   closed,             // number of collectives that the sender completed
   exited,             // likewise, from a process that ended with the communicator open
-  abandoned,          // the communicator failed, and there is no control route to say why
-  goodbye,            // the last message on the link
+  abandoned,          // the communicator failed; the control plane says why, if it can
+  keepalive,
+  goodbye,  // the last message on the link
 };
 
 struct Message {

@@ -8,8 +8,8 @@ namespace {
 using State = Connection::State;
 
 constexpr std::chrono::milliseconds tend_interval{10};
-// A link often breaks because its peer has died. The control plane gets this long to say so, so
-// that all ranks name the same cause.
+// A link often breaks because its peer has died. The control plane gets this long to say so, or
+// as long as it takes if the peer has fallen silent, so that all ranks name the same cause.
 constexpr std::chrono::milliseconds verdict_grace{200};
 
 }  // namespace
@@ -49,15 +49,26 @@ std::shared_ptr<Connection> Node::find_connection(control::NodeId peer,
   return found == connections_.end() ? nullptr : *found;
 }
 
-void Node::adopt(std::shared_ptr<Connection> connection) {
+void Node::adopt(const std::shared_ptr<Connection>& connection, Seconds timeout) {
   const std::lock_guard lock(baton_);
+  connection->limit_silence(timeout);
+  if (std::ranges::count(connections_, connection) > 0) return;
   for (const auto& old : connections_) {
     if (old->peer() == connection->peer() &&
         old->transport_name() == connection->transport_name()) {
       old->break_down("the other end has given it up");
     }
   }
-  connections_.push_back(std::move(connection));
+  connections_.push_back(connection);
+}
+
+std::vector<control::NodeId> Node::peers_lost_on(std::string_view transport) {
+  const std::lock_guard lock(baton_);
+  std::vector<control::NodeId> peers;
+  for (const auto& [peer, name] : broken_links_) {
+    if (name == transport) peers.push_back(peer);
+  }
+  return peers;
 }
 
 void Node::expect(bool crowded, Seconds timeout) {
@@ -87,6 +98,11 @@ std::optional<Error> Node::close(Communicator& communicator) {
   return disagreement;
 }
 
+void Node::time_out(Communicator& communicator, Seconds limit) {
+  communicator.fail(make_error(BOLTCCL_TIMED_OUT, "rank {} passed its deadline of {:g} s {}",
+                               communicator.group().rank, limit.count(), communicator.activity()));
+}
+
 void Node::abort(Communicator& communicator, const Error& cause) {
   const std::lock_guard lock(baton_);
   communicator.fail(cause);
@@ -100,8 +116,12 @@ void Node::attend() {
   for (const auto& connection : connections_) {
     connection->drain();
     connection->flush();
-    if (tend_all || connection->state() == State::leaving) connection->tend(now);
-    if (connection->state() == State::broken && now - connection->broken_at() >= verdict_grace) {
+    if ((tend_all || connection->state() == State::leaving) && connection->tend(now)) {
+      control_.vouch_for(connection->peer());
+    }
+    if (connection->state() != State::broken) continue;
+    broken_links_.emplace(connection->peer(), connection->transport_name());
+    if (now - connection->broken_at() >= verdict_grace && !control_.is_fading(connection->peer())) {
       give_up(*connection);
     }
   }
@@ -124,6 +144,7 @@ void Node::hear_departure(control::NodeId node, const control::Departure& depart
     // One that left in good order has finished its half of closing; this half needs only a moment.
     if (!departure.orderly || connection->state() != State::leaving) connection->end();
   }
+  std::erase_if(broken_links_, [&](const auto& link) { return link.first == node; });
   for (Communicator& communicator : communicators_) {
     communicator.hear_departure(node, departure.cause);
   }
@@ -138,7 +159,7 @@ void Node::hear_notice(control::NodeId sender, const control::Bytes& bytes) {
   }
   const std::lock_guard lock(baton_);
   for (Communicator& communicator : communicators_) {
-    if (communicator.id() == notice.communicator) communicator.hear(sender, notice);
+    communicator.hear(sender, notice);
   }
 }
 

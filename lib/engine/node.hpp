@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -28,13 +29,25 @@ class Node {
   // Closes what is still open, in good order if the peers answer within `wait`.
   void shut_down(Seconds wait);
 
+  // In a forked child, where the node belongs to the parent.
+  void disown() { disowned_ = true; }
+  [[nodiscard]] bool is_disowned() const { return disowned_; }
+
+  // Runs `action` with the lock held.
+  auto locked(auto action) {
+    const std::lock_guard lock(baton_);
+    return action();
+  }
+
   // For start-up.
   [[nodiscard]] control::NodeId id() const { return id_; }
   [[nodiscard]] control::Plane& control() { return control_; }
   [[nodiscard]] const std::shared_ptr<Connection>& loopback() const { return loopback_; }
   std::shared_ptr<Connection> find_connection(control::NodeId peer, std::string_view transport);
-  // It replaces any other to that peer by that transport.
-  void adopt(std::shared_ptr<Connection> connection);
+  // A new one replaces any other to that peer by that transport.
+  void adopt(const std::shared_ptr<Connection>& connection, Seconds timeout);
+  // The peers to which a link by `transport` has broken.
+  std::vector<control::NodeId> peers_lost_on(std::string_view transport);
   void expect(bool crowded, Seconds timeout);
 
   CommunicatorId reserve_id() { return ++last_id_; }
@@ -43,11 +56,11 @@ class Node {
   std::optional<Error> close(Communicator& communicator);
   void abort(Communicator& communicator, const Error& cause);
 
-  // A blocking call.
-  void run(Communicator& communicator, Request& request, auto&... parts) {
+  // A blocking call. It fails the communicator if it has waited for `limit`, unless that is zero.
+  void run(Communicator& communicator, Request& request, Seconds limit, auto&... parts) {
     const std::lock_guard lock(baton_);
     submit(communicator, request, parts...);
-    await(communicator, request);
+    if (!await(communicator, request, limit)) time_out(communicator, limit);
   }
 
   // A call that runs in the background. A long one is worth waking the progress thread for at once.
@@ -57,9 +70,9 @@ class Node {
     if (!is_long) pass();
     if (!request.done()) summon(is_long);
   }
-  void wait(Communicator& communicator, Request& request) {
+  void wait(Communicator& communicator, Request& request, Seconds limit, bool limit_is_fatal) {
     const std::lock_guard lock(baton_);
-    await(communicator, request);
+    if (!await(communicator, request, limit) && limit_is_fatal) time_out(communicator, limit);
   }
   // Moves all calls on a little, unless another thread is at it.
   void help();
@@ -74,9 +87,10 @@ class Node {
   // Progress and waiting (progress.cpp). All but serve are called with the lock held.
   bool pass();
   // All of a small call is inlined into this, but for the rare turns that are marked noinline.
-  [[gnu::flatten]] void await(const Communicator& communicator, Request& request);
+  [[gnu::flatten]] bool await(Communicator& communicator, Request& request, Seconds limit);
+  static void time_out(Communicator& communicator, Seconds limit);
   void attend_until(const std::function<bool()>& done, Clock::time_point deadline);
-  [[gnu::noinline]] bool idle(Patience& patience);
+  [[gnu::noinline]] bool idle(Patience& patience, Communicator* waiter = nullptr);
   [[gnu::noinline]] void nap(Request& request, Clock::duration length);
   bool watch_links(std::vector<pollfd>& watched);
   void summon(bool at_once);
@@ -109,7 +123,9 @@ class Node {
   std::shared_ptr<Connection> loopback_;
   std::vector<std::shared_ptr<Connection>> connections_;
   std::list<Communicator> communicators_;
+  std::set<std::pair<control::NodeId, std::string>> broken_links_;
   Clock::time_point tended_;
+  bool disowned_ = false;
   std::list<Bed> free_beds_{1};
 
   std::atomic<bool> summoned_ = false;

@@ -16,17 +16,18 @@ class Patience {
   enum class Advice : std::uint8_t { spin, yield, attend, nap };
 
   struct Manner {
-    unsigned spins_per_yield;
+    unsigned spins_per_look;  // at the clock
+    Clock::duration yield_every;
     Clock::duration attend_every;  // see Node::attend
     Clock::duration nap_after;
   };
 
-  static constexpr Manner alone{256, std::chrono::microseconds(100), std::chrono::milliseconds(10)};
+  using Microseconds = std::chrono::microseconds;
+  static constexpr Manner alone{32, Microseconds(10), Microseconds(100), Microseconds(10'000)};
   // More ranks than cores: the awaited peer may need this very core.
-  static constexpr Manner crowded{1, std::chrono::milliseconds(1), std::chrono::milliseconds(10)};
+  static constexpr Manner crowded{1, Microseconds(0), Microseconds(1000), Microseconds(10'000)};
   // The caller is computing, perhaps on this very core.
-  static constexpr Manner background{1, std::chrono::microseconds(100),
-                                     std::chrono::microseconds(500)};
+  static constexpr Manner background{1, Microseconds(0), Microseconds(100), Microseconds(500)};
 
   explicit Patience(const Manner& manner) : manner_(manner) {}
 
@@ -35,21 +36,28 @@ class Patience {
     timing_ = false;
   }
 
-  // After each fruitless pass. The clock is read only between spins.
+  // After each fruitless pass.
   Advice advise() {
-    if (++spins_ < manner_.spins_per_yield) return Advice::spin;
-    const Clock::time_point now = Clock::now();
-    if (!std::exchange(timing_, true)) since_ = attended_ = now;
-    waited_ = now - since_;
-    if (waited_ >= manner_.nap_after) return Advice::nap;
+    if (++spins_ < manner_.spins_per_look) return Advice::spin;
+    now_ = Clock::now();
+    if (!std::exchange(timing_, true)) since_ = yielded_ = attended_ = counted_ = now_;
+    if (now_ - since_ >= manner_.nap_after) return Advice::nap;
     spins_ = 0;
-    if (now - attended_ < manner_.attend_every) return Advice::yield;
-    attended_ = now;
-    return Advice::attend;
+    if (now_ - attended_ >= manner_.attend_every) {
+      attended_ = now_;
+      return Advice::attend;
+    }
+    if (now_ - yielded_ < manner_.yield_every) return Advice::spin;
+    yielded_ = now_;
+    return Advice::yield;
   }
 
+  [[nodiscard]] Clock::time_point last_look() const { return now_; }
+  // The time waited since this was last asked.
+  Clock::duration take_uncounted() { return now_ - std::exchange(counted_, now_); }
+
   [[nodiscard]] Clock::duration nap() const {
-    return std::clamp<Clock::duration>(waited_ / 32, std::chrono::microseconds(50),
+    return std::clamp<Clock::duration>((now_ - since_) / 32, std::chrono::microseconds(50),
                                        std::chrono::milliseconds(10));
   }
 
@@ -59,7 +67,9 @@ class Patience {
   bool timing_ = false;
   Clock::time_point since_;
   Clock::time_point attended_;
-  Clock::duration waited_{};
+  Clock::time_point yielded_;
+  Clock::time_point counted_;
+  Clock::time_point now_;
 };
 
 }  // namespace boltccl::engine

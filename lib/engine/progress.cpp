@@ -25,31 +25,37 @@ bool Node::pass() {
   return moved;
 }
 
-void Node::await(const Communicator& communicator, Request& request) {
+// False if the limit came first.
+bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
   Patience patience(*manner_);
+  const auto deadline = limit > Seconds::zero() ? deadline_after(limit) : Clock::time_point::max();
   std::uint64_t moves = communicator.moves();
   request.awaited = true;
   ++blocked_callers_;
   while (!request.done()) {
     const bool moved = pass();
-    if (request.done()) break;
+    if (request.done() || patience.last_look() >= deadline) break;
     // Only its own communicator keeps a caller awake.
     if (std::exchange(moves, communicator.moves()) != communicator.moves()) {
       patience.reset();
-    } else if (!moved && !idle(patience)) {
-      nap(request, patience.nap());
+    } else if (!idle(patience, &communicator) && !moved) {
+      nap(request, std::min(patience.nap(), time_until(deadline)));
     }
     if (baton_.wanted()) [[unlikely]]
       baton_.pass();
   }
+  request.awaited = false;
   --blocked_callers_;
   if (!busy_.empty()) [[unlikely]]
     summon(false);
+  return request.done();
 }
 
 // Spends one fruitless moment, or returns false if it is time for a nap.
-bool Node::idle(Patience& patience) {
+bool Node::idle(Patience& patience, Communicator* waiter) {
   const Patience::Advice advice = patience.advise();
+  if (const auto wait = patience.take_uncounted(); waiter && wait.count() > 0)
+    waiter->charge_wait(wait);
   if (advice == Patience::Advice::spin) {
     platform::relax();
   } else if (advice == Patience::Advice::yield) {

@@ -19,7 +19,6 @@ class Request {
   void begin(int parts) {
     parts_ = parts;
     status = {};
-    awaited = false;
     done_.store(false, std::memory_order_relaxed);
   }
 

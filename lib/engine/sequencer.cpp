@@ -84,6 +84,15 @@ void Sequencer::adopt_survey(collectives::Call& call) const {
   call.pair_bytes = pair_bytes_;
 }
 
+bool Sequencer::is_waiting_for(int peer) const {
+  const Channel& channel = *channels_[peer];
+  return running_ && (channel.starved || (executor_.awaits(peer) && !channel.has_data()));
+}
+
+std::string Sequencer::describe_current() const {
+  return fmt::format("collective {}, {}", completed_ + 1, describe_call(queue_.front().digest));
+}
+
 void Sequencer::hear_close(Channel& channel, std::uint32_t last, const Error& error) {
   channel.reached = unwrap(last + 1);
   if (!ending_ || is_later(ending_->last, last)) ending_ = {last, error};

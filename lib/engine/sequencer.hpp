@@ -21,6 +21,11 @@ class Sequencer {
   [[nodiscard]] bool busy() const { return !queue_.empty(); }
   [[nodiscard]] std::uint32_t completed() const { return static_cast<std::uint32_t>(completed_); }
 
+  [[nodiscard]] bool is_waiting_for(int peer) const;
+  [[nodiscard]] std::string describe_current() const;
+  // Why no more collectives can run, if a peer has closed.
+  [[nodiscard]] const Error* ending() const { return ending_ ? &ending_->error : nullptr; }
+
   // The peer has closed after call `last`, so later ones fail with `error`.
   void hear_close(Channel& channel, std::uint32_t last, const Error& error);
   [[gnu::noinline]] void fail_all(const Error& error);

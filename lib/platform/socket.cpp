@@ -47,10 +47,16 @@ Descriptor open_for(const Address& address) {
 
 bool not_ready() { return errno == EAGAIN || errno == EINTR; }
 
+[[noreturn]] void fail_stream(std::string_view action) {
+  if (errno == ECONNRESET || errno == EPIPE)
+    fail(BOLTCCL_PEER_LOST, "the other end reset the connection");
+  fail_system(action);
+}
+
 std::size_t received(ssize_t result) {
   if (result > 0) return static_cast<std::size_t>(result);
-  if (result == 0) fail(BOLTCCL_SYSTEM_ERROR, "the other end closed the connection");
-  if (!not_ready()) fail_system("receive");
+  if (result == 0) fail(BOLTCCL_PEER_LOST, "the other end closed the connection");
+  if (!not_ready()) fail_stream("receive");
   return 0;
 }
 
@@ -111,7 +117,7 @@ std::size_t Socket::send(std::span<const std::byte> head, std::span<const std::b
   const ssize_t sent = tail.empty() ? ::send(get(), head.data(), parts[0].iov_len, send_flags)
                                     : ::sendmsg(get(), &message, send_flags);
   if (sent >= 0) return static_cast<std::size_t>(sent);
-  if (!not_ready() && errno != ENOBUFS) fail_system("send");
+  if (!not_ready() && errno != ENOBUFS) fail_stream("send");
   return 0;
 }
 

@@ -1,5 +1,5 @@
 // Stream sockets that never block, never raise SIGPIPE and are not inherited by other programs.
-// Failures throw Error(BOLTCCL_SYSTEM_ERROR).
+// Failures throw Error: BOLTCCL_PEER_LOST if the other end has gone, else BOLTCCL_SYSTEM_ERROR.
 #pragma once
 
 #include <cstddef>

@@ -51,6 +51,8 @@ class StreamLink final : public Link {
 
   [[nodiscard]] LinkTraits traits() const override { return traits_; }
 
+  [[nodiscard]] std::string ends() const override { return ends_; }
+
   std::optional<std::size_t> send(const Header& header,
                                   std::span<const std::byte> payload) override {
     if (!flush()) return std::nullopt;
@@ -118,6 +120,7 @@ class StreamLink final : public Link {
 
   platform::Socket socket_;
   LinkTraits traits_;
+  std::string ends_ = socket_.own_address().text() + " to " + socket_.peer_address().text();
   Staging unsent_;
   Staging received_;
   std::size_t unreleased_ = 0;

@@ -1,0 +1,139 @@
+// The survivors meet by mail in the control plane, and then start up as any job does. No rank
+// leads, so it does not matter which was lost. If another is lost meanwhile, they all begin again.
+#include "bootstrap/shrink.hpp"
+
+#include "bootstrap/pairing.hpp"
+
+namespace boltccl::bootstrap {
+namespace {
+
+using control::Bytes;
+
+// Both ends of a pair must come to the same topics.
+std::uint64_t topic_for(const engine::Group& group, std::uint64_t attempt, std::uint64_t use) {
+  const std::array<std::uint64_t, 4> name = {group.members[0].node, group.members[0].id, attempt,
+                                             use};
+  return control::decode<std::uint64_t>(control::sign({}, control::encode(name)));
+}
+
+class Attempt {
+ public:
+  Attempt(const Membership& old, std::uint64_t number)
+      : old_(old),
+        group_(old.communicator->group()),
+        plane_(old.node->control()),
+        rounds_(topic_for(group_, number, 0)),
+        pairs_(topic_for(group_, number, 1)) {
+    for (int rank = 0; rank < group_.size(); ++rank) ranks_.push_back(rank);
+  }
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+  ~Attempt() { plane_.discard(rounds_); }
+
+  [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+
+  Membership run() {
+    try {
+      round({}, true);
+      const Meeting meeting{
+          .rank = static_cast<int>(std::ranges::find(ranks_, group_.rank) - ranks_.begin()),
+          .size = static_cast<int>(ranks_.size()),
+          .key = old_.key,
+          .all_gather = [this](const Bytes& mine) { return round(mine, false); },
+          .own_ip = old_.own_ip,
+          .coordinator_ip = old_.coordinator_ip,
+          // Some ranks may be through already, so one more loss is for the new communicator to
+          // find.
+          .conclude = [this] { round({}, true); },
+          .topic = pairs_,
+          .avoids_lost_cables = true};
+      for (const std::vector<int>& theirs : meeting.gather(ranks_)) {
+        if (theirs != ranks_)
+          fail(BOLTCCL_PEER_LOST, "a rank was lost while the others were counting");
+      }
+      return join(meeting, old_.settings, old_.node);
+    } catch (const Error& error) {
+      const Bytes failure = control::encode(Mail{control::Outcome::of(error), {}});
+      for (const std::uint64_t topic : {rounds_, pairs_})
+        plane_.post(others(), topic, failure, true);
+      throw;
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<control::NodeId> others() const {
+    std::vector<control::NodeId> nodes;
+    for (const int rank : ranks_) {
+      if (rank != group_.rank) nodes.push_back(group_.members[rank].node);
+    }
+    return nodes;
+  }
+
+  std::vector<Bytes> round(const Bytes& mine, bool drops_the_lost) {
+    plane_.post(others(), rounds_, control::encode(Mail{{}, mine}), true);
+    const Clock::time_point deadline = deadline_after(old_.settings->startup_timeout);
+    std::vector<Bytes> parts;
+    std::vector<int> present;
+    for (const int rank : ranks_) {
+      if (auto part = rank == group_.rank ? mine : hear_from(rank, deadline)) {
+        parts.push_back(std::move(*part));
+        present.push_back(rank);
+      } else if (!drops_the_lost) {
+        fail(BOLTCCL_PEER_LOST, "rank {} was lost too", rank);
+      }
+    }
+    if (!std::exchange(counted_, true)) ranks_ = present;
+    return parts;
+  }
+
+  // Empty if it has died, or has destroyed the communicator instead.
+  std::optional<Bytes> hear_from(int rank, Clock::time_point deadline) {
+    for (bool has_closed = false; Clock::now() < deadline;) {
+      std::optional<Bytes> found;
+      try {
+        found = plane_.collect(group_.members[rank].node, rounds_,
+                               deadline_after(Seconds(has_closed ? 0 : 0.02)));
+      } catch (const Error&) {
+        return std::nullopt;
+      }
+      if (found) {
+        auto mail = control::decode<Mail>(*found);
+        mail.outcome.raise();
+        return std::move(mail.note);
+      }
+      if (has_closed) return std::nullopt;
+      has_closed = old_.node->locked([&] { return old_.communicator->has_closed(rank); });
+    }
+    fail(BOLTCCL_TIMED_OUT,
+         "rank {} is alive, but has neither shrunk nor destroyed the communicator within "
+         "BOLTCCL_STARTUP_TIMEOUT",
+         rank);
+  }
+
+  const Membership& old_;
+  const engine::Group& group_;
+  control::Plane& plane_;
+  std::uint64_t rounds_;
+  std::uint64_t pairs_;
+  std::vector<int> ranks_;
+  bool counted_ = false;
+};
+
+}  // namespace
+
+Membership shrink(const Membership& old, std::vector<int>& survivors) {
+  engine::Communicator& communicator = *old.communicator;
+  old.node->locked([&] { communicator.retire(); });
+  for (int tries = 1;; ++tries) {
+    Attempt attempt(old, communicator.count_shrink());
+    try {
+      Membership membership = attempt.run();
+      survivors = attempt.ranks();
+      return membership;
+    } catch (const Error& error) {
+      if (error.code() != BOLTCCL_PEER_LOST || tries == communicator.group().size()) throw;
+    }
+  }
+}
+
+}  // namespace boltccl::bootstrap

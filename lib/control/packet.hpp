@@ -1,0 +1,44 @@
+// What the control plane's connections carry.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "control/wire.hpp"
+
+namespace boltccl::control {
+
+// A process, as its peers know it.
+using NodeId = std::uint64_t;
+
+// A node counts its heartbeats, and its neighbours pass the count on. While it grows, the node is
+// alive, whichever way the news came.
+struct Pulse {
+  NodeId node = 0;
+  std::uint64_t count = 0;
+};
+
+struct Packet {
+  enum class Kind : std::uint8_t {
+    heartbeat,  // the body lists pulses
+    dismissal,  // the sender has given the receiver up for its silence
+    goodbye,    // the origin has left in good order
+    obituary,   // the node in `topic` has died
+    notice,
+    mail,
+  };
+
+  Kind kind = Kind::heartbeat;
+  std::uint64_t topic = 0;
+  Bytes body = {};
+  std::vector<NodeId> recipients = {};  // of mail
+  NodeId origin = 0;
+  // A packet with a serial number is flooded: each node passes it on, once, to those of its
+  // neighbours that are not `covered` by the origin itself.
+  std::uint64_t serial = 0;
+  std::vector<NodeId> covered = {};
+
+  auto fields() { return std::tie(kind, topic, body, recipients, origin, serial, covered); }
+};
+
+}  // namespace boltccl::control
