@@ -4,6 +4,22 @@
 
 namespace boltccl::bootstrap {
 
+control::Bytes Mail::carrying(std::span<const std::byte> note) {
+  Mail mail;
+  mail.note.assign(note.begin(), note.end());
+  return control::encode(mail);
+}
+
+control::Bytes Mail::failing(const Error& error) {
+  return control::encode(Mail{.outcome = control::Outcome::of(error)});
+}
+
+control::Bytes Mail::open(const control::Bytes& encoded) {
+  auto mail = control::decode<Mail>(encoded);
+  mail.outcome.raise();
+  return std::move(mail.note);
+}
+
 std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
   try {
     std::unique_ptr<Link> link = transport.connect(*this);
@@ -19,20 +35,15 @@ std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
 }
 
 void MailPairing::give_up(const Error& error) {
-  plane_.post({terms_.peer_node}, terms_.topic,
-              control::encode(Mail{.outcome = control::Outcome::of(error)}));
+  plane_.post({terms_.peer_node}, terms_.topic, Mail::failing(error));
 }
 
 std::vector<std::byte> MailPairing::exchange(std::span<const std::byte> note) {
-  Mail own;
-  own.note.assign(note.begin(), note.end());
-  plane_.post({terms_.peer_node}, terms_.topic, control::encode(own));
+  plane_.post({terms_.peer_node}, terms_.topic, Mail::carrying(note));
   const auto found =
       plane_.collect(terms_.peer_node, terms_.topic, deadline_after(terms_.patience));
   if (!found) fail(BOLTCCL_TIMED_OUT, "the peer did not answer in time");
-  auto mail = control::decode<Mail>(*found);
-  mail.outcome.raise();
-  return std::move(mail.note);
+  return Mail::open(*found);
 }
 
 int MailPairing::open_socket(Socket kind) {

@@ -14,6 +14,11 @@ struct Mail {
   control::Outcome outcome = {};
   control::Bytes note = {};
 
+  static control::Bytes carrying(std::span<const std::byte> note);
+  static control::Bytes failing(const Error& error);
+  // Returns the note, or throws the failure.
+  static control::Bytes open(const control::Bytes& encoded);
+
   auto fields() { return std::tie(outcome, note); }
 };
 

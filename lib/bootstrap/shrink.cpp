@@ -53,7 +53,7 @@ class Attempt {
       }
       return join(meeting, old_.settings, old_.node);
     } catch (const Error& error) {
-      const Bytes failure = control::encode(Mail{control::Outcome::of(error), {}});
+      const Bytes failure = Mail::failing(error);
       for (const std::uint64_t topic : {rounds_, pairs_})
         plane_.post(others(), topic, failure, true);
       throw;
@@ -70,7 +70,7 @@ class Attempt {
   }
 
   std::vector<Bytes> round(const Bytes& mine, bool drops_the_lost) {
-    plane_.post(others(), rounds_, control::encode(Mail{{}, mine}), true);
+    plane_.post(others(), rounds_, Mail::carrying(mine), true);
     const Clock::time_point deadline = deadline_after(old_.settings->startup_timeout);
     std::vector<Bytes> parts;
     std::vector<int> present;
@@ -96,11 +96,7 @@ class Attempt {
       } catch (const Error&) {
         return std::nullopt;
       }
-      if (found) {
-        auto mail = control::decode<Mail>(*found);
-        mail.outcome.raise();
-        return std::move(mail.note);
-      }
+      if (found) return Mail::open(*found);
       if (has_closed) return std::nullopt;
       has_closed = old_.node->locked([&] { return old_.communicator->has_closed(rank); });
     }

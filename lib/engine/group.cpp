@@ -22,6 +22,10 @@ Group Group::subgroup(std::span<const int> ranks) const {
 // Fallback links join only ranks that the others leave apart.
 collectives::Topology Group::topology() const {
   collectives::Topology topology(size());
+  for (int member = 0; member < size(); ++member) {
+    const auto first = std::ranges::find(members, members[member].host, &Member::host);
+    topology.place(member, static_cast<int>(first - members.begin()));
+  }
   std::vector<int> island(members.size());
   std::iota(island.begin(), island.end(), 0);
   for (const bool fallback : {false, true}) {

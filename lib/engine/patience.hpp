@@ -39,8 +39,7 @@ class Patience {
   // After each fruitless pass.
   Advice advise() {
     if (++spins_ < manner_.spins_per_look) return Advice::spin;
-    now_ = Clock::now();
-    if (!std::exchange(timing_, true)) since_ = yielded_ = attended_ = counted_ = now_;
+    look();
     if (now_ - since_ >= manner_.nap_after) return Advice::nap;
     spins_ = 0;
     if (now_ - attended_ >= manner_.attend_every) {
@@ -52,6 +51,10 @@ class Patience {
     return Advice::yield;
   }
 
+  void look() {
+    now_ = Clock::now();
+    if (!std::exchange(timing_, true)) since_ = yielded_ = attended_ = counted_ = now_;
+  }
   [[nodiscard]] Clock::time_point last_look() const { return now_; }
   // The time waited since this was last asked.
   Clock::duration take_uncounted() { return now_ - std::exchange(counted_, now_); }

@@ -38,7 +38,9 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
     // Only its own communicator keeps a caller awake.
     if (std::exchange(moves, communicator.moves()) != communicator.moves()) {
       patience.reset();
-    } else if (!idle(patience, &communicator) && !moved) {
+    } else if (moved) {
+      patience.look();
+    } else if (!idle(patience, &communicator)) {
       nap(request, std::min(patience.nap(), time_until(deadline)));
     }
     if (baton_.wanted()) [[unlikely]]

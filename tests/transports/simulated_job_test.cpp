@@ -19,7 +19,7 @@ template <class Work>
 std::vector<std::string> run_job(int ranks, const char* transport, Work work) {
   ::setenv("BOLTCCL_KEY", "the key of the transport tests", 1);
   boltccl_unique_id_t id;
-  must(boltccl_get_unique_id(&id));
+  must(boltccl_get_unique_id(&id, BOLTCCL_THIS_HOST));
   const auto rank_main = [&](int rank) -> std::string {
     boltccl_config_t config = BOLTCCL_CONFIG_INIT;
     config.transport = transport;

@@ -158,6 +158,7 @@ int dispatch(const Words& words) {
   CLI::App* run = app.add_subcommand("run", "Start the ranks of a program")->prefix_command();
   run->footer("Example: boltccl run -n 4 -- ./program --its-flag");
   add_launch_flags(*run, job.options, "-n,--ranks");
+  run->add_flag("--keep-going", job.keep_going, "Let the other ranks run on when one fails");
 
   BenchOptions bench_options;
   CLI::App* bench = app.add_subcommand("bench", "Time an operation, and check its results");

@@ -58,7 +58,7 @@ Outcome run_to_end(const Job& job) {
   const Signals signals;
   Input input(job.reads_input);
   LineRelay relay;
-  Supervisor supervisor(signals, relay);
+  Supervisor supervisor(signals, relay, job.keep_going);
 
   platform::Program program{job.arguments, job_variables(job.options, port.number())};
   for (int rank = 0; rank < count; ++rank) {

@@ -24,6 +24,7 @@ struct Job {
   LaunchOptions options;
   std::vector<std::string> arguments;
   bool reads_input = true;
+  bool keep_going = false;
 };
 
 // Returns the first failing rank's status, or 0. If a signal stops the job, this process ends by

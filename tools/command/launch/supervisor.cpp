@@ -93,7 +93,7 @@ void Supervisor::collect(int rank) {
   if (ending->signal != SIGPIPE || !relay_.reader_left()) {
     relay_.note(fmt::format("rank {} {}", rank, describe(*ending)));
   }
-  begin_stopping();
+  if (!keep_going_) begin_stopping();
 }
 
 void Supervisor::begin_stopping() {

@@ -20,7 +20,9 @@ struct Outcome {
 // themselves, then SIGTERM, then SIGKILL.
 class Supervisor {
  public:
-  Supervisor(const Signals& signals, LineRelay& relay) : signals_(signals), relay_(relay) {}
+  // With `keep_going`, one rank's failure does not stop the rest.
+  Supervisor(const Signals& signals, LineRelay& relay, bool keep_going)
+      : signals_(signals), relay_(relay), keep_going_(keep_going) {}
 
   // Starts the next rank.
   void start(const platform::Program& program);
@@ -38,6 +40,7 @@ class Supervisor {
 
   const Signals& signals_;
   LineRelay& relay_;
+  bool keep_going_;
   std::deque<platform::Child> ranks_;
   std::vector<int> running_;
   Outcome outcome_;
