@@ -28,6 +28,8 @@ class CallLog {
     int peer;
     int tag;
     std::uint64_t detail;  // a digest, or bytes
+
+    bool operator==(const Entry&) const = default;
   };
 
   void add(const Entry& entry) { entries_[count_++ % capacity] = entry; }
