@@ -159,6 +159,13 @@ Descriptor Socket::receive_descriptor(Clock::time_point deadline) const {
   return Descriptor(number);
 }
 
+void Socket::stop_pacing() const {
+#ifdef TCP_CONGESTION
+  constexpr std::string_view always_built_in = "reno";
+  ::setsockopt(get(), IPPROTO_TCP, TCP_CONGESTION, always_built_in.data(), always_built_in.size());
+#endif
+}
+
 Address Socket::own_address() const { return address_by(::getsockname, get()); }
 
 Address Socket::peer_address() const { return address_by(::getpeername, get()); }

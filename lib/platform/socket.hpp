@@ -32,6 +32,9 @@ class Socket {
   void send_descriptor(const Descriptor& passed) const;
   [[nodiscard]] Descriptor receive_descriptor(Clock::time_point deadline) const;
 
+  // For loopback, which cannot be congested: a control that paces packets would only cost time.
+  void stop_pacing() const;
+
   [[nodiscard]] Address own_address() const;
   [[nodiscard]] Address peer_address() const;
 

@@ -20,6 +20,7 @@ class TcpTransport final : public Transport {
     std::vector<std::unique_ptr<Link>> strands;
     for (std::size_t index = 0; index < routes.size(); ++index) {
       const bool loopback = sockets[index].peer_address().ip().is_loopback();
+      if (loopback) sockets[index].stop_pacing();
       strands.push_back(make_stream_link(std::move(sockets[index]),
                                          nominal_traits(loopback, routes[index].rate)));
     }
