@@ -5,7 +5,7 @@ if(benchmark_FOUND)
   boltccl_expose(kernels_bench ${PROJECT_SOURCE_DIR}/tests/support)
 endif()
 
-# The programs that bench/compare runs. The target `compare_programs` builds them all.
+# The programs that bench/compare and bench/wire run. The target `compare_programs` builds them all.
 if(TARGET boltccl_command)
   add_custom_target(compare_programs DEPENDS boltccl_command)
 
@@ -16,6 +16,7 @@ if(TARGET boltccl_command)
   endfunction()
 
   boltccl_compare_program(footprint boltccl)
+  boltccl_compare_program(wire_time boltccl)
   boltccl_compare_program(socket_peer boltccl_kernels)
 
   set(MPI_CXX_SKIP_MPICXX ON)

@@ -8,13 +8,14 @@
 #include "job.hpp"
 #include "simulation.hpp"
 #include "support/catch.hpp"
+#include "wire_model/reference.hpp"
 
 namespace boltccl::collectives::testing {
 namespace {
 
 using enum Collective;
-
-constexpr double kib = 1024;
+using wire_model::allowance;
+using wire_model::Reference;
 
 // From 8 B to 32 MiB: powers of two, sizes between them, and those of language models.
 std::vector<std::size_t> sizes() {
@@ -42,31 +43,6 @@ class Cluster {
   Topology topology_;
   Planner planner_;
 };
-
-// The textbook schedules' times, for messages of whole frames.
-struct Reference {
-  double ranks;
-  LinkTraits link;
-
-  [[nodiscard]] double wire(double bytes) const {
-    return std::ceil(bytes / (4 * kib)) * 4 * kib / link.rate;
-  }
-  [[nodiscard]] double direct(double bytes) const { return link.latency + wire(bytes); }
-  [[nodiscard]] double mesh_all_reduce(double bytes) const {
-    return std::min(direct(bytes), 2 * direct(bytes / ranks));
-  }
-  [[nodiscard]] double mesh_broadcast(double bytes) const {
-    const double shard = bytes / (ranks - 1);
-    return std::min(direct(bytes), direct(shard) + direct(std::min(shard, 64 * kib)));
-  }
-  [[nodiscard]] double ring_all_reduce(double bytes) const {
-    const double across = std::floor(ranks / 2) * link.latency;
-    return std::min(across + (ranks - 1) * wire(bytes) / 2,
-                    2 * across + (ranks - 1) * wire(bytes / ranks));
-  }
-};
-
-double allowance(double reference) { return reference * 1.1 + 1e-6; }
 
 Call sized(Collective collective, std::size_t bytes) {
   return {.collective = collective, .bytes = bytes, .value_bytes = 4};

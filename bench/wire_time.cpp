@@ -1,0 +1,97 @@
+// One rank of bench/wire: times a collective on the simulated wire, from a common start to the last
+// rank's finish, beside the reference schedule. All ranks share this machine's clock.
+//
+//   bench_wire_time OPERATION mesh|ring CABLES SLOW_DOWN BYTES...
+#include <boltccl/boltccl.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "wire_model/reference.hpp"
+
+namespace {
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+class Trial {
+ public:
+  Trial(const boltccl::Communicator& world, std::string operation, std::size_t bytes)
+      : world_(world), operation_(std::move(operation)) {
+    const std::size_t parts = operation_ == "all_gather" ? world.size() : 1;
+    input_.assign(std::max<std::size_t>(bytes / sizeof(float) / parts, 1), 1);
+    output_.resize(input_.size() * parts);
+  }
+
+  // In real seconds. The host's own hiccups only ever add, so the quickest run is the wire's.
+  double time(double slow_down) {
+    const int runs = input_.size() > (1U << 20) ? 2 : 5;
+    double quickest = 1e9;
+    for (int run = 0; run < runs; ++run) {
+      std::ranges::fill(output_, 0);
+      std::array start = {now()};
+      world_.all_reduce(start, boltccl::Op::max);
+      start[0] += 20e-6 * slow_down + 1e-3;  // by then every rank has heard
+      while (now() < start[0]) std::this_thread::yield();
+      call();
+      std::array elapsed = {now() - start[0]};
+      // A rank that is done must not load the wire, or the cores, while others are not.
+      std::this_thread::sleep_for(std::chrono::duration<double>(20e-6 * slow_down));
+      world_.all_reduce(elapsed, boltccl::Op::max);
+      quickest = std::min(quickest, elapsed[0]);
+    }
+    const auto expected = static_cast<float>(operation_ == "all_reduce" ? world_.size() : 1);
+    if (std::ranges::count(output_, expected) != std::ssize(output_)) {
+      throw std::runtime_error("wrong result");
+    }
+    return quickest;
+  }
+
+ private:
+  void call() {
+    if (operation_ == "all_reduce") return world_.all_reduce(input_, output_);
+    if (operation_ == "all_gather") return world_.all_gather(input_, output_);
+    world_.broadcast(input_, output_, 0);
+  }
+
+  const boltccl::Communicator& world_;
+  std::string operation_;
+  std::vector<float> input_;
+  std::vector<float> output_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  const std::string& operation = words.at(0);
+  const bool ring = words.at(1) == "ring";
+  const int cables = std::stoi(words.at(2));
+  const double slow_down = std::stod(words.at(3));
+  const auto world = boltccl::Communicator::from_environment();
+  const boltccl::wire_model::Reference model{static_cast<double>(world.size()),
+                                             {.latency = 6e-6, .rate = 9.2e9 * cables}};
+  std::string line = fmt::format("{:<10} {} of {}, {} cable{}", operation, words[1], world.size(),
+                                 cables, cables == 1 ? " " : "s");
+  for (std::size_t index = 4; index < words.size(); ++index) {
+    const std::size_t bytes = std::stoull(words[index]);
+    const auto size = static_cast<double>(bytes);
+    double reference = ring ? model.ring_all_reduce(size) : model.mesh_all_reduce(size);
+    if (operation == "all_gather") reference = model.direct(size / model.ranks);
+    if (operation == "broadcast") reference = model.mesh_broadcast(size);
+    const double time = Trial(world, operation, bytes).time(slow_down) / slow_down;
+    line += fmt::format(" {:>14}{}", fmt::format("{:.1f}/{:.1f}", time * 1e6, reference * 1e6),
+                        time > boltccl::wire_model::allowance(reference) ? '!' : ' ');
+  }
+  if (world.rank() == 0) fmt::print("{}\n", line);
+} catch (const std::exception& error) {
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+  return 1;
+}
