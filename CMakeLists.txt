@@ -6,6 +6,7 @@ option(BOLTCCL_SHARED "Build libboltccl as a shared library" ON)
 option(BOLTCCL_TOOLS "Build the boltccl command and the simulator" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_WERROR "Treat compiler warnings as errors" OFF)
+set(BOLTCCL_SKIPPED_SUITES "" CACHE STRING "Folders of tests/ to leave out")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -17,7 +18,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/install.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(lib)

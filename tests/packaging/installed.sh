@@ -1,0 +1,14 @@
+#!/bin/bash
+# installed.sh BUILD_FOLDER: checks what `make install` makes of a finished build.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+check_installation "$1"
+
+library=$(find "$prefix" -name libboltccl.so -o -name libboltccl.dylib)
+if [ -n "$library" ]; then "$here/check_exports.sh" "$library"; fi
+
+if [ -e "$1/bin/boltccl" ]; then
+  echo "The installed command"
+  "$prefix/bin/boltccl" run -n 2 -- "$scratch/hello"
+fi
