@@ -3,9 +3,11 @@
 set(prefix ${CMAKE_BINARY_DIR}/borrowed)
 file(MAKE_DIRECTORY ${prefix}/include)
 
-foreach(name CLI catch2 fmt hwloc hwloc.h hwy infiniband nlohmann rdma sodium sodium.h xxhash.h)
+foreach(name CLI catch2 fmt hwloc.h hwy infiniband nlohmann rdma sodium sodium.h xxhash.h)
   file(CREATE_LINK /usr/include/${name} ${prefix}/include/${name} SYMBOLIC)
 endforeach()
+file(GLOB hwloc_parts /usr/include/hwloc/*.h /usr/include/*-linux-gnu/hwloc/autogen)
+file(COPY ${hwloc_parts} DESTINATION ${prefix}/include/hwloc)
 
 foreach(name fmt hwloc libhwy libsodium libxxhash)
   file(CONFIGURE OUTPUT ${prefix}/lib/pkgconfig/${name}.pc CONTENT

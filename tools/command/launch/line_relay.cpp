@@ -21,6 +21,8 @@ constexpr std::size_t longest_line = std::size_t{4} << 20;
 // One read of this size empties a pipe.
 constexpr std::size_t pipe_bytes = std::size_t{1} << 20;
 
+}  // namespace
+
 struct Source {
   Descriptor pipe;
   int sink = 0;
@@ -29,6 +31,8 @@ struct Source {
   std::string held = {};
   bool mid_line = false;  // the last text passed on did not end its line
 };
+
+namespace {
 
 std::string tagged(const Source& source, std::string_view text) {
   std::string result;
