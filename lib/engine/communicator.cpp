@@ -51,10 +51,14 @@ void Communicator::or_fail(auto action) {
 
 bool Communicator::advance() {
   bool moved = false;
+  advancing_ = true;
   or_fail([&] {
     if (sequencer_.busy()) moved = sequencer_.advance();
     if (mailbox_.busy()) moved |= mailbox_.advance();
   });
+  advancing_ = false;
+  if (failure_) [[unlikely]]
+    fail_calls();
   if (moved) ++moves_;
   return moved;
 }
@@ -126,6 +130,10 @@ void Communicator::fail_here(const Error& error) {
     channel->ignores_data = true;
   }
   failure_reported_ = busy();
+  if (!advancing_) fail_calls();
+}
+
+void Communicator::fail_calls() {
   sequencer_.fail_all(*failure_);
   mailbox_.end(*failure_);
 }

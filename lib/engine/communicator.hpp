@@ -86,6 +86,7 @@ class Communicator final : Channel::Owner {
   void hear_close(Channel& channel, Kind farewell, std::uint32_t last_call);
   void fail_here(const Error& error);
   void announce(Notice::Purpose purpose, std::uint64_t detail = 0);
+  [[gnu::noinline]] void fail_calls();
   void detach();
   [[nodiscard]] bool is_waiting_for(int peer) const;
   [[nodiscard]] std::string history(std::size_t calls) const;
@@ -112,6 +113,8 @@ class Communicator final : Channel::Owner {
   std::uint64_t moves_ = 0;
   bool attached_ = true;
   bool closed_ = false;
+  // A message that is read on the way may bring a failure, while a call's memory is still in use.
+  bool advancing_ = false;
 };
 
 }  // namespace boltccl::engine
