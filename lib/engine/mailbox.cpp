@@ -37,11 +37,10 @@ void Mailbox::submit(SendPart& send) {
 }
 
 void Mailbox::submit(ReceivePart& receive) {
-  const auto inbound = std::ranges::find_if(inbound_, [&](const Inbound& candidate) {
-    return !candidate.receive && !candidate.abandoned &&
-           accepts(receive, candidate.source, candidate.tag);
+  const auto inbound = std::ranges::find_if(unmatched_, [&](const Inbound& candidate) {
+    return accepts(receive, candidate.source, candidate.tag);
   });
-  if (inbound != inbound_.end() && (!ending_ || inbound->arrived == inbound->length)) {
+  if (inbound != unmatched_.end() && (!ending_ || inbound->arrived == inbound->length)) {
     ++pending_;
     match(inbound, receive);
     settle(inbound);
@@ -161,8 +160,9 @@ void Mailbox::hear_grant(Line& line, std::uint32_t number) {
 void Mailbox::hear_opening(Channel& channel) {
   const Message& message = channel.connection().message();
   if (spare_.empty()) spare_.emplace_back();
-  inbound_.splice(inbound_.end(), spare_, spare_.begin());
-  const auto inbound = std::prev(inbound_.end());
+  const auto inbound = spare_.begin();
+  unmatched_.splice(unmatched_.end(), spare_, inbound);
+  lines_[channel.peer()].latest = inbound;
   inbound->early.clear();
   *inbound = {.source = channel.peer(),
               .tag = static_cast<int>(message.subject),
@@ -178,13 +178,17 @@ void Mailbox::hear_opening(Channel& channel) {
   }
 }
 
+// Only the latest message can still be sending its eager part; all other parts follow a grant.
+Mailbox::InboundList::iterator Mailbox::find(Line& line, std::uint32_t number) {
+  if (line.latest && (*line.latest)->number == number) return *line.latest;
+  const auto found = std::ranges::find(line.matched, number, &Inbound::number);
+  if (found == line.matched.end()) fail(BOLTCCL_LINK_FAILED, "part of an unknown message arrived");
+  return found;
+}
+
 bool Mailbox::fill(Channel& channel, std::uint32_t number) {
   Connection& connection = channel.connection();
-  const auto found =
-      std::ranges::find_if(inbound_.rbegin(), inbound_.rend(), [&](const Inbound& entry) {
-        return entry.source == channel.peer() && entry.number == number;
-      });
-  if (found == inbound_.rend()) fail(BOLTCCL_LINK_FAILED, "part of an unknown message arrived");
+  const auto found = find(lines_[channel.peer()], number);
   Inbound& inbound = *found;
   if (inbound.abandoned) return connection.discard();
   const std::size_t limit = inbound.receive ? inbound.length : eager_bytes(inbound.charge);
@@ -201,12 +205,14 @@ bool Mailbox::fill(Channel& channel, std::uint32_t number) {
   if (position() >= space.size()) connection.discard();
   inbound.arrived = position();
   moved_ |= connection.remaining() < before;
-  if (inbound.receive) settle(std::prev(found.base()));
+  if (inbound.receive) settle(found);
   return connection.remaining() == 0;
 }
 
 void Mailbox::match(InboundList::iterator inbound, ReceivePart& receive) {
   Channel& channel = *channels_[inbound->source];
+  InboundList& matched = lines_[inbound->source].matched;
+  matched.splice(matched.end(), unmatched_, inbound);
   inbound->receive = &receive;
   ++interest(inbound->source);
   std::copy_n(inbound->early.begin(), std::min(inbound->arrived, receive.space.size()),
@@ -232,7 +238,9 @@ void Mailbox::settle(InboundList::iterator inbound) {
         inbound->source, inbound->length, inbound->tag, rank_, receive.space.size());
     finish(*receive.request, &error);
   }
-  spare_.splice(spare_.begin(), inbound_, inbound);
+  Line& line = lines_[inbound->source];
+  if (line.latest == inbound) line.latest.reset();
+  spare_.splice(spare_.begin(), line.matched, inbound);
   if (spare_.size() > most_spare_entries) spare_.pop_back();
   moved_ = true;
 }
@@ -277,11 +285,12 @@ void Mailbox::end(const Error& error) {
   if (!ending_) ending_ = error;
   for (Line& line : lines_) fail_sends(line, error);
   fail_receives(error, [](const ReceivePart& /*receive*/) { return true; });
-  for (Inbound& inbound : inbound_) {
-    if (inbound.receive == nullptr) continue;
-    inbound.abandoned = true;
-    --interest(inbound.source);
-    finish(*std::exchange(inbound.receive, nullptr)->request, &error);
+  for (Line& line : lines_) {
+    for (Inbound& inbound : line.matched) {
+      if (std::exchange(inbound.abandoned, true)) continue;
+      --interest(inbound.source);
+      finish(*std::exchange(inbound.receive, nullptr)->request, &error);
+    }
   }
 }
 

@@ -40,17 +40,6 @@ class Mailbox {
   void end(const Error& error);
 
  private:
-  // The traffic with one peer.
-  struct Line {
-    Queue<SendPart> opening;    // in order of sending
-    Queue<SendPart> ungranted;  // their eager part has gone
-    Queue<SendPart> granted;
-    Queue<SendPart> leaving;  // wholly taken by the link, which has yet to flush
-    std::uint32_t opened_here = 0;
-    std::uint32_t opened_there = 0;
-    int receives = 0;
-  };
-
   // A message that is unmatched, or still arriving.
   struct Inbound {
     int source = 0;
@@ -65,11 +54,25 @@ class Mailbox {
   };
   using InboundList = std::list<Inbound>;
 
+  // The traffic with one peer.
+  struct Line {
+    Queue<SendPart> opening;    // in order of sending
+    Queue<SendPart> ungranted;  // their eager part has gone
+    Queue<SendPart> granted;
+    Queue<SendPart> leaving;  // wholly taken by the link, which has yet to flush
+    InboundList matched;      // in order of matching, and so of arriving
+    std::optional<InboundList::iterator> latest;  // to be opened there, until it is settled
+    std::uint32_t opened_here = 0;
+    std::uint32_t opened_there = 0;
+    int receives = 0;
+  };
+
   bool push(Channel& channel, Line& line);
   static bool open(Channel& channel, Line& line, SendPart& send);
   static bool stream(Channel& channel, SendPart& send);
   void hear_grant(Line& line, std::uint32_t number);
   void hear_opening(Channel& channel);
+  static InboundList::iterator find(Line& line, std::uint32_t number);
   bool fill(Channel& channel, std::uint32_t number);
   void match(InboundList::iterator inbound, ReceivePart& receive);
   void settle(InboundList::iterator inbound);
@@ -87,7 +90,7 @@ class Mailbox {
   std::vector<Line> lines_;
   Queue<ReceivePart> posted_;
   int any_source_receives_ = 0;
-  InboundList inbound_;  // in order of arrival
+  InboundList unmatched_;  // in order of arrival
   InboundList spare_;
   int pending_ = 0;
   bool moved_ = false;
