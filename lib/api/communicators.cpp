@@ -45,8 +45,8 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
   }
   std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(wishes[rank].key, rank); });
 
-  // Whatever happens here, the others expect this rank at the barrier, which tells each member that
-  // all are ready to receive.
+  // Whatever happens here, the others expect this rank in the second round, which tells each member
+  // whether all are ready to receive.
   bootstrap::Membership membership = parent.membership;
   membership.communicator = nullptr;
   std::optional<Error> failure;
@@ -61,7 +61,13 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
     failure = error;
   }
   try {
-    run(parent, {.collective = collectives::Collective::barrier, .count = 0});
+    const boltccl_result_t result = failure ? failure->code() : BOLTCCL_SUCCESS;
+    std::vector<boltccl_result_t> results(parent.size);
+    run(parent, {collectives::Collective::all_gather, &result, results.data(), sizeof result});
+    for (const int rank : ranks) {
+      if (failure || results[rank] == BOLTCCL_SUCCESS) continue;
+      fail(results[rank], "rank {} could not join the new communicator; see the error there", rank);
+    }
   } catch (const Error& error) {
     failure = error;
     if (membership.communicator != nullptr) {
