@@ -39,9 +39,10 @@ Meeting alone() {
 
 // `host` is kept for as long as the meeting.
 Meeting visit(const std::vector<Address>& addresses, const control::Key& key, int rank, int size,
-              const settings::Settings& settings, std::shared_ptr<RendezvousHost> host = {}) {
-  auto guest =
-      std::make_shared<RendezvousGuest>(addresses, key, rank, size, settings.startup_timeout);
+              const settings::Settings& settings, RendezvousGuest::Host state,
+              std::shared_ptr<RendezvousHost> host = {}) {
+  auto guest = std::make_shared<RendezvousGuest>(addresses, key, rank, size,
+                                                 settings.startup_timeout, state);
   Meeting meeting{.rank = rank, .size = size, .key = key};
   if (const platform::Ip ip = guest->socket().peer_address().ip(); !ip.is_loopback()) {
     meeting.coordinator_ip = ip;
@@ -142,18 +143,19 @@ Meeting meet_by_id(const boltccl_unique_id_t& id, int rank, int size,
   if (known.mark != UniqueId::genuine || known.address_count > UniqueId::most_addresses) {
     fail(BOLTCCL_INVALID_ARGUMENT, "the unique id did not come from boltccl_get_unique_id");
   }
+  const bool is_here = known.network == fingerprint(platform::network_id());
   const std::vector<Address> addresses =
-      known.network == fingerprint(platform::network_id())
-          ? std::vector{Address(platform::Ip::loopback(), known.port)}
-          : routes_to({known.addresses.begin(), known.addresses.begin() + known.address_count},
-                      std::nullopt, known.port);
+      is_here ? std::vector{Address(platform::Ip::loopback(), known.port)}
+              : routes_to({known.addresses.begin(), known.addresses.begin() + known.address_count},
+                          std::nullopt, known.port);
   if (addresses.empty()) {
     fail(BOLTCCL_INVALID_ARGUMENT,
          "rank {} is on another host than the maker of the unique id, and cannot reach it; make "
          "the id with BOLTCCL_ANY_HOST, on a host with a network",
          rank);
   }
-  return visit(addresses, known.key, rank, size, settings);
+  return visit(addresses, known.key, rank, size, settings,
+               is_here ? RendezvousGuest::Host::started_here : RendezvousGuest::Host::awaited);
 }
 
 Meeting meet_by_environment(const settings::Settings& settings) {
@@ -173,7 +175,7 @@ Meeting meet_by_environment(const settings::Settings& settings) {
     addresses = {listening};
   }
   return visit(
-      addresses, key, launch.rank, launch.size, settings,
+      addresses, key, launch.rank, launch.size, settings, RendezvousGuest::Host::awaited,
       launch.rank == 0 ? std::make_shared<RendezvousHost>(listen_on(listening), key) : nullptr);
 }
 

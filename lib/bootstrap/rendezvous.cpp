@@ -30,13 +30,20 @@ void tell(control::FrameStream& stream, const control::Bytes& bulletin) {
 }
 
 platform::Socket await_host(const std::vector<platform::Address>& addresses,
-                            const control::Key& key, int rank, int size, Seconds patience) {
+                            const control::Key& key, int rank, int size, Seconds patience,
+                            RendezvousGuest::Host host) {
   const Clock::time_point start = Clock::now();
   while (true) {
     try {
       return dial(addresses, key, {control::Purpose::rendezvous, rank, size});
     } catch (const Error& error) {
       if (error.code() == BOLTCCL_MISMATCH) throw;
+      if (host == RendezvousGuest::Host::started_here) {
+        fail(BOLTCCL_PEER_LOST,
+             "rank {} found nobody at the unique id's address ({}); an id serves one start-up, and "
+             "the process that made it must live until then",
+             rank, error.what());
+      }
       if (Clock::now() - start >= patience) {
         fail(BOLTCCL_TIMED_OUT,
              "rank {} could not reach the coordinator in {:g} s ({}); check that rank 0 is running "
@@ -150,8 +157,11 @@ std::string RendezvousHost::absentees() const {
 }
 
 RendezvousGuest::RendezvousGuest(const std::vector<platform::Address>& addresses,
-                                 const control::Key& key, int rank, int size, Seconds patience)
-    : rank_(rank), patience_(patience), stream_(await_host(addresses, key, rank, size, patience)) {}
+                                 const control::Key& key, int rank, int size, Seconds patience,
+                                 Host host)
+    : rank_(rank),
+      patience_(patience),
+      stream_(await_host(addresses, key, rank, size, patience, host)) {}
 
 std::vector<control::Bytes> RendezvousGuest::all_gather(const control::Bytes& mine) {
   const Clock::time_point deadline = deadline_after(patience_);

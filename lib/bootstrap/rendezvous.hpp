@@ -46,9 +46,12 @@ class RendezvousHost {
 
 class RendezvousGuest {
  public:
-  // Tries the addresses until the host answers at one, since it may not have started yet.
+  // A host that has started on this machine answers at once, or never will.
+  enum class Host : std::uint8_t { awaited, started_here };
+
+  // Tries the addresses until the host answers at one.
   RendezvousGuest(const std::vector<platform::Address>& addresses, const control::Key& key,
-                  int rank, int size, Seconds patience);
+                  int rank, int size, Seconds patience, Host host);
 
   std::vector<control::Bytes> all_gather(const control::Bytes& mine);
   [[nodiscard]] const platform::Socket& socket() const { return stream_.socket(); }
