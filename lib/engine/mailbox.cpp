@@ -146,7 +146,8 @@ void Mailbox::hear_grant(Line& line, std::uint32_t number) {
   const auto is_it = [&](const SendPart& send) { return send.number == number; };
   SendPart* send = line.ungranted.take(is_it);
   if (send != nullptr) {
-    line.granted.push(*send);
+    // An empty message is now complete, even if the peer's close comes next.
+    (send->sent == send->data.size() ? line.leaving : line.granted).push(*send);
   } else if (!line.opening.empty() && is_it(line.opening.front())) {
     send = &line.opening.front();
   } else {
