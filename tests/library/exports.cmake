@@ -1,0 +1,27 @@
+# LIBRARY must export the C ABI in HEADER and its error type, nothing else, and load no fabric.
+if(CMAKE_HOST_APPLE)
+  set(list_symbols nm -gU)
+  set(list_libraries otool -L)
+else()
+  set(list_symbols ${NM} -D --defined-only)
+  set(list_libraries ldd)
+endif()
+execute_process(COMMAND ${list_symbols} ${LIBRARY} OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[^ \n]+\n" exported "${table}")
+list(TRANSFORM exported REPLACE "^_+|\n" "")
+list(FILTER exported EXCLUDE REGEX "^Z.*7boltccl5Error")
+
+file(READ ${HEADER} header)
+string(REGEX MATCHALL "BOLTCCL_API [^(\n]* boltccl_[a-z_]+\\(" declared "${header}")
+list(TRANSFORM declared REPLACE ".* (.*)\\(" "\\1")
+
+list(SORT exported)
+list(SORT declared)
+if(NOT exported STREQUAL declared)
+  message(FATAL_ERROR "exported: ${exported}\ndeclared: ${declared}")
+endif()
+
+execute_process(COMMAND ${list_libraries} ${LIBRARY} OUTPUT_VARIABLE loaded COMMAND_ERROR_IS_FATAL ANY)
+if(loaded MATCHES "lib(mpi|uc[pst]|ibverbs|rdma)[^ ]*")
+  message(FATAL_ERROR "libboltccl links ${CMAKE_MATCH_0}")
+endif()
