@@ -28,7 +28,7 @@ add_test(NAME c_header COMMAND c_header)
 
 if(BOLTCCL_SHARED)
   add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:boltccl>
-           -DHEADER=${PROJECT_SOURCE_DIR}/include/boltccl/boltccl.h
+           -DHEADERS=${PROJECT_SOURCE_DIR}/include/boltccl
            -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
 endif()
 

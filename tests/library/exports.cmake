@@ -1,4 +1,4 @@
-# LIBRARY must export the C ABI in HEADER and its error type, nothing else, and load no fabric.
+# LIBRARY must export the C ABI in the folder HEADERS and its error type, nothing else, and load no fabric.
 if(CMAKE_HOST_APPLE)
   set(list_symbols nm -gU)
   set(list_libraries otool -L)
@@ -11,7 +11,11 @@ string(REGEX MATCHALL "[^ \n]+\n" exported "${table}")
 list(TRANSFORM exported REPLACE "^_+|\n" "")
 list(FILTER exported EXCLUDE REGEX "^Z.*7boltccl5Error")
 
-file(READ ${HEADER} header)
+file(GLOB paths ${HEADERS}/*.h)
+foreach(path IN LISTS paths)
+  file(READ ${path} text)
+  string(APPEND header "${text}")
+endforeach()
 string(REGEX MATCHALL "BOLTCCL_API [^(\n]* boltccl_[a-z_]+\\(" declared "${header}")
 list(TRANSFORM declared REPLACE ".* (.*)\\(" "\\1")
 
