@@ -1,6 +1,6 @@
 // Opening a Thunderbolt link: what it recovers from, and how it words what it cannot.
 #include "simulated_pair.hpp"
-#include "thunderbolt/verbs.hpp"
+#include "thunderbolt/device.hpp"
 
 using namespace boltccl;
 using namespace boltccl::contract;
@@ -76,6 +76,16 @@ TEST_CASE("a device whose queue pairs are taken gives one lane, and then an erro
   verbs.dealloc_pd(domain);
   verbs.close_device(context);
   CHECK(pair.cluster.live_objects().total() == 0);
+}
+
+TEST_CASE("registered memory never crosses a multiple of 4 GiB") {
+  constexpr std::uint64_t boundary = std::uint64_t{3} << 32;
+  constexpr std::size_t bytes = 8 << 14;
+  for (std::uint64_t start = boundary - 3 * bytes; start < boundary + bytes; start += 1 << 14) {
+    const std::uint64_t chosen = start + thunderbolt::offset_within_4_gib(start, bytes);
+    CHECK(chosen + bytes <= start + 2 * bytes);
+    CHECK((chosen + bytes <= boundary || chosen >= boundary));
+  }
 }
 
 TEST_CASE("a device is opened once at a time") {

@@ -24,14 +24,6 @@ constexpr std::string_view free_the_device =
     "End other programs that use RDMA on this port; if there are none, replug the cable";
 constexpr std::string_view check_the_cable = "Check the cable, then restart the job";
 
-// Apple's provider keeps 32 address bits, so a region across a multiple of 4 GiB receives into the
-// wrong place. At most one half of `twice_as_much` reaches such a boundary.
-std::span<std::byte> half_within_4_gib(const platform::Mapping& twice_as_much, std::size_t bytes) {
-  const auto start = reinterpret_cast<std::uintptr_t>(twice_as_much.data());
-  const bool first_crosses = start >> 32 != (start + bytes) >> 32;
-  return {twice_as_much.data() + (first_crosses ? bytes : 0), bytes};
-}
-
 std::string dotted(const platform::Ip& ip) {
   return fmt::format("{}", fmt::join(std::span(ip.bytes).last<4>(), "."));
 }
@@ -132,7 +124,8 @@ void Device::inspect_port() {
 void Device::allocate(std::size_t memory_bytes) {
   const std::size_t bytes = platform::round_up(memory_bytes, platform::page_bytes());
   mapping_ = platform::Mapping(2 * bytes);
-  memory_ = half_within_4_gib(mapping_, bytes);
+  const auto start = reinterpret_cast<std::uintptr_t>(mapping_.data());
+  memory_ = {mapping_.data() + offset_within_4_gib(start, bytes), bytes};
   std::ranges::fill(memory_, std::byte{0});  // so that the pages exist before the device maps them
 
   errno = 0;
@@ -173,11 +166,15 @@ abi::Qp* Device::create_queue_pair(std::size_t frames) {
   }
   queue_pairs_.push_back(queue_pair);
 
-  abi::QpAttr granted = {};
-  if (verbs_.query_qp(queue_pair, &granted, abi::mask_capacity, &request) != 0) granted = {};
-  // Providers differ in which of the two structures they fill in.
-  const abi::QpCap& cap = granted.cap.max_send_wr != 0 ? granted.cap : request.cap;
-  const std::size_t depth = std::min({asked, cap.max_send_wr, cap.max_recv_wr});
+  // Providers differ in where they report what they granted, and leave the other places zero.
+  abi::QpAttr now = {};
+  abi::QpInitAttr at_creation = {};
+  verbs_.query_qp(queue_pair, &now, abi::mask_capacity, &at_creation);
+  std::size_t depth = asked;
+  for (const abi::QpCap& cap : {request.cap, now.cap, at_creation.cap}) {
+    if (cap.max_send_wr == 0) continue;
+    depth = std::min<std::size_t>({depth, cap.max_send_wr, cap.max_recv_wr});
+  }
   if (depth < frames || static_cast<std::size_t>(completion_entries_) < 4 * frames) {
     destroy_queue_pair(queue_pair);
     fail(BOLTCCL_LINK_FAILED,

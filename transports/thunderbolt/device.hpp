@@ -19,6 +19,12 @@ struct DeviceLimits {
   int queue_frames = 0;
 };
 
+// Apple's provider keeps 32 address bits, so a region across a multiple of 4 GiB receives into the
+// wrong place. Of twice `bytes` from `start`, at most one half crosses one: this picks the other.
+constexpr std::size_t offset_within_4_gib(std::uint64_t start, std::size_t bytes) {
+  return start >> 32 == (start + bytes - 1) >> 32 ? 0 : bytes;
+}
+
 // Where a queue pair is to send. Both ends use the same MTU and first packet number.
 struct Route {
   platform::Ip own;

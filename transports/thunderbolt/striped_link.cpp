@@ -11,8 +11,9 @@ namespace {
 // depend on a measurement.
 constexpr double cable_latency = 6e-6;
 constexpr double cable_rate = 9.2e9;
-constexpr double cpu_per_message = 0.2e-6;
-constexpr double cpu_per_byte = 1 / 60e9;
+// No more than staging a copy in cache, so that it is the wire that decides between schedules.
+constexpr double cpu_per_message = 0.1e-6;
+constexpr double cpu_per_byte = 1 / 125e9;
 constexpr std::size_t piece_frames = 16;
 constexpr std::size_t window_pieces = 16;
 
