@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #ifdef __APPLE__
-#include <net/if_media.h>
 #include <sys/sockio.h>
 #include <sys/sysctl.h>
 #endif
@@ -32,9 +31,10 @@ bool trusts_long_rdma_messages() {
 namespace {
 
 bool ask_for_carrier(const Descriptor& socket, const std::string& interface) {
+  constexpr int active = 2;  // IFM_ACTIVE, whose header some cross toolchains lack
   ifmediareq request = {};
   interface.copy(request.ifm_name, IFNAMSIZ - 1);
-  return ::ioctl(socket.get(), SIOCGIFMEDIA, &request) == 0 && (request.ifm_status & IFM_ACTIVE);
+  return ::ioctl(socket.get(), SIOCGIFMEDIA, &request) == 0 && (request.ifm_status & active) != 0;
 }
 
 bool bind_to_interface(const Descriptor& socket, const std::string& interface) {
@@ -58,7 +58,8 @@ namespace {
 bool ask_for_carrier(const Descriptor& socket, const std::string& interface) {
   ifreq request = {};
   interface.copy(request.ifr_name, IFNAMSIZ - 1);
-  return ::ioctl(socket.get(), SIOCGIFFLAGS, &request) == 0 && (request.ifr_flags & IFF_RUNNING);
+  return ::ioctl(socket.get(), SIOCGIFFLAGS, &request) == 0 &&
+         (request.ifr_flags & IFF_RUNNING) != 0;
 }
 
 bool bind_to_interface(const Descriptor& socket, const std::string& interface) {

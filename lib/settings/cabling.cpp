@@ -86,7 +86,7 @@ std::string read_env(const json& value, const std::string& place) {
 Cabling::Host read_host(const json& entry, const std::string& place) {
   if (entry.is_array()) return {{}, {}, read_list(entry, place, read_cell)};
   if (!entry.contains("ssh")) {
-    refuse("{}: expected a host, such as {{\"ssh\": \"name\"}}, or a row of devices", place);
+    refuse(R"({}: expected a host, such as {{"ssh": "name"}}, or a row of devices)", place);
   }
   return {read_word(entry["ssh"], place + ".ssh"),
           read_list(entry.value("ips", json()), place + ".ips", read_word),

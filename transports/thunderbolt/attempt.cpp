@@ -126,7 +126,7 @@ class Builder {
         std::min(own_.timeout_microseconds, peer_.timeout_microseconds));
     cable_ = std::make_unique<Cable>(
         std::move(device_), std::move(lanes),
-        Cable::Terms{conference_.cable_name(), own_.checksums || peer_.checksums, timeout});
+        Cable::Terms{conference_.cable_name(), (own_.checksums | peer_.checksums) != 0, timeout});
   }
 
   void connect(std::size_t lane) {

@@ -77,7 +77,9 @@ std::size_t Cable::send(Lane& lane, const Header& header, std::uint32_t sequence
 }
 
 void Cable::flush() {
-  for (auto lane = lanes_.rbegin(); lane != lanes_.rend(); ++lane) lane->post_sends();
+  // Whatever waits on the bulk lane was staged first.
+  if (bulk()) bulk()->post_sends();
+  small().post_sends();
 }
 
 void Cable::poll() {
@@ -114,7 +116,7 @@ void Cable::stage(Lane& lane, Label label, std::span<const std::byte> payload) {
     label.grants[index] = watches_[index].granted = grant(index);
   }
   label.stage = announced_ = stage_;
-  lane.stage(label, payload, terms_.checksums && label.is_data);
+  lane.stage(label, payload, terms_.checksums && label.is_data != 0);
 }
 
 // Grants all that can be granted. If there is no room now, a later completion brings us back here.

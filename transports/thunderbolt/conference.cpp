@@ -11,8 +11,8 @@ std::string Conference::end_name(const Endpoint& end) const {
 }
 
 // On the wire: the version, the note, and the text of the failure if there was one.
-std::string Conference::swap(std::span<const std::byte> note, std::span<std::byte> reply,
-                             std::string_view failure) {
+std::string Conference::trade(std::span<const std::byte> note, std::span<std::byte> reply,
+                              std::string_view failure) {
   constexpr std::size_t longest_failure = 4096;
   const auto text = std::as_bytes(std::span(failure.substr(0, longest_failure)));
   std::vector<std::byte> message(1 + note.size() + text.size());

@@ -53,8 +53,8 @@ class Conference {
     } catch (const Error& error) {
       own = error.what();
     }
-    const std::string peer = swap(std::as_bytes(std::span(&outcome.own, 1)),
-                                  std::as_writable_bytes(std::span(&outcome.peer, 1)), own);
+    const std::string peer = trade(std::as_bytes(std::span(&outcome.own, 1)),
+                                   std::as_writable_bytes(std::span(&outcome.peer, 1)), own);
     outcome.failed_ends = (own.empty() ? 0 : 1) + (peer.empty() ? 0 : 1);
     outcome.failure = join(own, peer);
     return outcome;
@@ -62,8 +62,8 @@ class Conference {
 
  private:
   [[nodiscard]] std::string end_name(const Endpoint& end) const;
-  std::string swap(std::span<const std::byte> note, std::span<std::byte> reply,
-                   std::string_view failure);
+  std::string trade(std::span<const std::byte> note, std::span<std::byte> reply,
+                    std::string_view failure);
   [[nodiscard]] std::string join(const std::string& own, const std::string& peer) const;
 
   Pairing& pairing_;

@@ -170,10 +170,10 @@ abi::Qp* Device::create_queue_pair(std::size_t frames) {
   abi::QpAttr now = {};
   abi::QpInitAttr at_creation = {};
   verbs_.query_qp(queue_pair, &now, abi::mask_capacity, &at_creation);
-  std::size_t depth = asked;
+  std::uint32_t depth = asked;
   for (const abi::QpCap& cap : {request.cap, now.cap, at_creation.cap}) {
     if (cap.max_send_wr == 0) continue;
-    depth = std::min<std::size_t>({depth, cap.max_send_wr, cap.max_recv_wr});
+    depth = std::min({depth, cap.max_send_wr, cap.max_recv_wr});
   }
   if (depth < frames || static_cast<std::size_t>(completion_entries_) < 4 * frames) {
     destroy_queue_pair(queue_pair);

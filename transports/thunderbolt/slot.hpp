@@ -16,7 +16,7 @@ inline constexpr std::size_t least_bulk_slot = 4 * frame_bytes;
 inline constexpr std::size_t greatest_bulk_slot = 16 * frame_bytes;
 
 // How far the sender has got with closing. Once draining, it posts no more receives.
-enum class Stage : std::uint16_t { open, closing, draining };
+enum class Stage : std::uint8_t { open, closing, draining };
 
 // Counts are totals since the cable was connected, modulo 2^32.
 struct Label {
@@ -28,6 +28,7 @@ struct Label {
   std::array<std::uint32_t, 2> grants{};  // by lane: how many messages the other end may send
   std::uint16_t is_data = 0;              // otherwise the label is all there is
   Stage stage = Stage::open;
+  std::uint8_t unused = 0;
   std::uint64_t seal = 0;  // a checksum of the above, keyed by connection, lane and direction
 };
 static_assert(sizeof(Label) == 64);

@@ -138,7 +138,7 @@ void StripedLink::release(std::size_t bytes) {
   if (unreleased_.empty()) finish_message();
 }
 
-void StripedLink::finish_message() {
+void StripedLink::finish_message() const {
   on_cable(*current_.cable, [&](Cable& cable) { cable.release(*current_.lane); });
 }
 

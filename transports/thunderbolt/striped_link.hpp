@@ -37,7 +37,7 @@ class StripedLink final : public Link {
   void on_each_cable(Action action);
   Place choose(std::size_t bytes);
   Place find_next();
-  void finish_message();
+  void finish_message() const;
 
   std::vector<Cable> cables_;
   LinkTraits traits_;
