@@ -50,6 +50,7 @@ class Ring {
         geometry_(geometry) {}
 
   [[nodiscard]] std::atomic<bool>& reader_asleep() const { return signals_->reader_asleep; }
+  [[nodiscard]] std::uint64_t position() const { return lap_start_ + offset_; }
 
  protected:
   static constexpr std::size_t line = 64;
@@ -65,7 +66,6 @@ class Ring {
     return platform::round_up(payload_offset(bytes) + bytes, platform::cache_line);
   }
 
-  [[nodiscard]] std::uint64_t position() const { return lap_start_ + offset_; }
   [[nodiscard]] std::uint64_t stamp() const { return position() ^ geometry_.salt; }
   [[nodiscard]] Record& record() const { return *reinterpret_cast<Record*>(records_ + offset_); }
   [[nodiscard]] std::byte* payload(std::size_t bytes) const {

@@ -47,10 +47,8 @@ class ShmLink final : public Link {
 
   // No fence orders this load after the message: a wake-up that is missed costs one short sleep.
   bool flush() override {
-    if (writer_.reader_asleep().load(std::memory_order_relaxed)) [[unlikely]] {
-      writer_.reader_asleep().store(false, std::memory_order_relaxed);
-      use_doorbell([&] { doorbell_.send(std::array{std::byte{}}); });
-    }
+    if (writer_.reader_asleep().load(std::memory_order_relaxed)) [[unlikely]]
+      wake_peer();
     return true;
   }
 
@@ -66,6 +64,14 @@ class ShmLink final : public Link {
   }
 
  private:
+  // Only for a new message or new room: two idle ends would otherwise keep each other awake.
+  [[gnu::noinline]] void wake_peer() {
+    const std::uint64_t progress = writer_.position() + reader_.position();
+    if (std::exchange(announced_, progress) == progress) return;
+    writer_.reader_asleep().store(false, std::memory_order_relaxed);
+    use_doorbell([&] { doorbell_.send(std::array{std::byte{}}); });
+  }
+
   // The peer may have gone while its messages are still in the ring; that is no fault of the link.
   void use_doorbell(auto use) {
     try {
@@ -79,6 +85,7 @@ class ShmLink final : public Link {
   Writer writer_;
   Reader reader_;
   platform::Socket doorbell_;
+  std::uint64_t announced_ = 0;
 };
 
 class ShmTransport final : public Transport {
