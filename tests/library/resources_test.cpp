@@ -82,7 +82,7 @@ TEST_CASE("a long wait leaves the cores idle") {
       pause(std::chrono::milliseconds(200));
       const double before = cpu_seconds();
       pause(std::chrono::milliseconds(500));
-      EXPECT(cpu_seconds() - before < (sanitized ? 0.2 : 0.1));
+      EXPECT(cpu_seconds() - before < (sanitized ? 0.2 : 0.05));
       if (world.rank() == 2) world.barrier();
       background.wait();
     });

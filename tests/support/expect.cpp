@@ -22,10 +22,12 @@ void expect(bool holds, const char* condition, const char* file, int line) {
 void expect_error(boltccl_result_t code, std::string_view text, const std::function<void()>& action,
                   const char* file, int line) {
   const std::optional<Error> error = error_of(action);
-  if (error && error->code() == code && contains(error->what(), text)) return;
-  throw std::logic_error(fmt::format(
-      "{}:{}: expected {} with '{}', but got {} {}", file, line, boltccl_result_name(code), text,
-      boltccl_result_name(error ? error->code() : BOLTCCL_SUCCESS), error ? error->what() : ""));
+  const std::string_view message = error ? error->what() : "";
+  const boltccl_result_t found = error ? error->code() : BOLTCCL_SUCCESS;
+  if (found == code && contains(message.substr(0, message.find('\n')), text)) return;
+  throw std::logic_error(fmt::format("{}:{}: expected {} with '{}', but got {} {}", file, line,
+                                     boltccl_result_name(code), text, boltccl_result_name(found),
+                                     message));
 }
 
 }  // namespace boltccl::testing

@@ -12,7 +12,7 @@
 #define EXPECT(...) \
   boltccl::testing::expect(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
 
-// The statement must throw an Error with this code, whose message holds `text`.
+// The statement must throw an Error with this code, whose first line holds `text`.
 #define EXPECT_ERROR(code, text, ...) \
   boltccl::testing::expect_error(code, text, [&] { __VA_ARGS__; }, __FILE__, __LINE__)
 

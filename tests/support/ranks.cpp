@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "platform/process.hpp"
 #include "support/expect.hpp"
 
 namespace boltccl::testing {
@@ -21,6 +22,7 @@ constexpr std::chrono::seconds longest_wait{60};
 }  // namespace
 
 void run_threads(int count, const std::function<void(int index)>& body) {
+  platform::allow_descriptors(4096);  // both ends of every link are in this process
   std::vector<std::future<void>> threads;
   threads.reserve(count);
   for (int index = 0; index < count; ++index) {
