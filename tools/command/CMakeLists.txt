@@ -4,10 +4,24 @@ find_package(CLI11 REQUIRED)
 add_library(boltccl_timing INTERFACE)
 target_include_directories(boltccl_timing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
+# What the subcommands share.
+file(GLOB base_sources CONFIGURE_DEPENDS output.[ch]pp remote/*.[ch]pp)
+add_library(boltccl_command_base STATIC ${base_sources})
+boltccl_expose(boltccl_command_base ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(boltccl_command_base PUBLIC boltccl_platform)
+
+# doctor and setup, which wait on hosts and not on the processor, so they are built to build quickly.
+file(GLOB doctor_sources CONFIGURE_DEPENDS doctor/*.[ch]pp setup/*.[ch]pp)
+add_library(boltccl_doctor STATIC ${doctor_sources})
+target_compile_options(boltccl_doctor PRIVATE -O0)
+set_target_properties(boltccl_doctor PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(boltccl_doctor PUBLIC boltccl_command_base boltccl_settings)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp)
+list(REMOVE_ITEM sources ${base_sources} ${doctor_sources})
 add_executable(boltccl_command ${sources})
 set_target_properties(boltccl_command PROPERTIES OUTPUT_NAME boltccl)
-boltccl_expose(boltccl_command ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(boltccl_command PRIVATE boltccl_doctor)
 target_link_libraries(boltccl_command PRIVATE
                       boltccl boltccl_platform boltccl_sim_control CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS boltccl_command)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "command/bench/bench.hpp"
+#include "command/doctor/flags.hpp"
 #include "command/launch/job.hpp"
 #include "command/launch/simulation_flags.hpp"
 #include "command/output.hpp"
@@ -165,6 +166,11 @@ int dispatch(const Words& words) {
   bench->footer("Example: boltccl bench all_reduce --ranks 4 -b 8 -e 128M -d bfloat16");
   add_bench_flags(*bench, bench_options);
 
+  doctor::Options doctor_options;
+  const CLI::App* doctor_app = add_doctor(app, doctor_options);
+  setup::Options setup_options;
+  const CLI::App* setup_app = add_setup(app, setup_options);
+
   // A program's own arguments stay away from the parser, which would reinterpret some.
   const bool runs = !words.empty() && words.front() == "run";
   const auto tail = runs ? std::ranges::find(words, "--") : words.end();
@@ -176,6 +182,8 @@ int dispatch(const Words& words) {
     refuse("{}; see --help", error.what());
   }
 
+  if (doctor_app->parsed()) return doctor::run(doctor_options);
+  if (setup_app->parsed()) return setup::run(setup_options);
   if (bench->parsed()) {
     if (!is_launched_rank()) settle_simulation(bench_options.launch, true);
     return run_bench(bench_options, words);
