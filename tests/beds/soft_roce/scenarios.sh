@@ -38,8 +38,11 @@ ends_in_error() {
   done
   "$@"
   finish_job
-  [ "$statuses" = "1 1 1 1" ] && [ -z "$(grep -L '^ready' /run/?.log)" ] &&
-    [ -z "$(grep -L -E 'rxe(12|21)' /run/?.log)" ] && tail -n 1 /run/0.log
+  [ "$statuses" = "1 1 1 1" ] || return
+  for rank in "${nodes[@]}"; do
+    grep -q '^ready' "/run/$rank.log" && grep -q -E 'rxe(12|21)' "/run/$rank.log" || return
+  done
+  tail -n 1 /run/0.log
 }
 
 make_mesh
@@ -55,4 +58,4 @@ done
 judge "a pulled cable" ends_in_error 262144 ip link set dev cable12 down
 ip link set dev cable12 up
 judge "the cable plugged back in" passes "${bench[@]}" all_reduce
-exit $failures
+[ $failures = 0 ]
