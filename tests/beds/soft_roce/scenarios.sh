@@ -40,16 +40,14 @@ ends_in_error() {
   finish_job
   [ "$statuses" = "1 1 1 1" ] || return
   for rank in "${nodes[@]}"; do
-    grep -q '^ready' "/run/$rank.log" && grep -q -E 'rxe(12|21)' "/run/$rank.log" || return
+    # The error's first line, since its later ones describe the sound links too.
+    sed -n '/^ready/{n;p;}' "/run/$rank.log" | grep -E 'rxe(12|21)' || return
   done
-  tail -n 1 /run/0.log
 }
 
 make_mesh
-bench=(build/bin/boltccl bench --sizes "8,14K,640K" --iters 1 --placement out)
-for operation in all_reduce all_gather broadcast all_to_all; do
-  judge "$operation" passes "${bench[@]}" "$operation"
-done
+judge "the benchmark" passes build/bin/boltccl bench all_reduce --sizes 8,14K,640K --iters 1
+judge "a random program" passes build/bin/random_program 1 100 1000000
 
 for count in 256 262144; do
   judge "lost packets, $count elements" ends_in_error $count tc qdisc add dev cable12 root netem loss 2%
@@ -57,5 +55,5 @@ for count in 256 262144; do
 done
 judge "a pulled cable" ends_in_error 262144 ip link set dev cable12 down
 ip link set dev cable12 up
-judge "the cable plugged back in" passes "${bench[@]}" all_reduce
+judge "the cable plugged back in" passes build/bin/random_program 2 20 1000000
 [ $failures = 0 ]
