@@ -70,17 +70,26 @@ inline boltccl_config_t to_c(const Config& config) {
 
 }  // namespace detail
 
-// A call in progress. Its buffers are in use until it completes, so the destructor waits.
+// A call in progress. Its buffers are in use until it completes, so the destructor waits, and drops
+// any error. While an exception unwinds, it waits a second and then aborts the communicator.
 class [[nodiscard]] Request {
  public:
   Request() = default;
-  explicit Request(boltccl_request_t handle) : handle_(handle) {}
+  explicit Request(boltccl_request_t handle, boltccl_comm_t comm = nullptr)
+      : handle_(handle), comm_(comm) {}
   Request(Request&& other) noexcept { swap(other); }
   Request& operator=(Request&& other) noexcept {
     Request(std::move(other)).swap(*this);
     return *this;
   }
-  ~Request() { boltccl_wait(&handle_, nullptr); }
+  ~Request() {
+    int done = 0;
+    if (handle_ != nullptr && std::uncaught_exceptions() > exceptions_) {
+      boltccl_wait_for(&handle_, 1, &done, nullptr);
+      if (done == 0) boltccl_comm_abort(comm_);
+    }
+    boltccl_wait(&handle_, nullptr);
+  }
 
   // The status means something only for a receive.
   Status wait() {
@@ -105,10 +114,13 @@ class [[nodiscard]] Request {
  private:
   void swap(Request& other) noexcept {
     std::swap(handle_, other.handle_);
+    std::swap(comm_, other.comm_);
     std::swap(status_, other.status_);
   }
 
   boltccl_request_t handle_ = nullptr;
+  boltccl_comm_t comm_ = nullptr;
+  int exceptions_ = std::uncaught_exceptions();
   Status status_{};
 };
 
@@ -262,7 +274,7 @@ class Calls {
     } else {
       boltccl_request_t request = nullptr;
       detail::check(function(arguments..., handle_, &request));
-      return Request(request);
+      return Request(request, handle_);
     }
   }
 

@@ -93,6 +93,9 @@ class Link {
   // wake a sleeper. Sleeps are short, so a missed wake-up only costs time.
   virtual int arm() { return -1; }
 
+  // The peer has gone. What has arrived is still read, but the link must start nothing new.
+  virtual void forsake() {}
+
   // Both ends have received each other's last message, or soon will. Called, in place of all else,
   // until it returns true.
   virtual bool close() { return flush(); }
@@ -135,6 +138,9 @@ class Pairing {
 
   // As open_socket, with a TCP socket on each fast network that joins the two hosts.
   virtual std::vector<Route> open_routes() { return {{open_socket(Socket::tcp), 0}}; }
+
+  // Throws if the peer is known to have gone: for a transport to ask during its own long waits.
+  virtual void check_peer() {}
 
   // Adds a line to the log, if the user asked for one.
   virtual void log(std::string_view line) = 0;

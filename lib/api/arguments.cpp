@@ -125,8 +125,8 @@ Block list_blocks(const boltccl_comm& comm, const Arguments& arguments, Holds ho
   return blocks[comm.rank];
 }
 
-void check_blocks_apart(const engine::CollectivePart& part, std::span<const Block> inputs,
-                        std::span<const Block> outputs) {
+void check_blocks_apart(const engine::CollectivePart& part, std::size_t rank,
+                        std::span<const Block> inputs, std::span<const Block> outputs) {
   const auto in = [&](Block block) {
     return Extent(part.input, block.offset, block.bytes, "input");
   };
@@ -142,8 +142,10 @@ void check_blocks_apart(const engine::CollectivePart& part, std::span<const Bloc
            index);
     }
     for (std::size_t read = 0; read < inputs.size(); ++read) {
-      const bool is_own = inputs.size() != outputs.size() || read == index;
-      if (part.call.in_place && is_own && in(inputs[read]).start == written.start) continue;
+      // A buffer of one block holds this rank's.
+      const std::size_t read_block = inputs.size() == 1 ? rank : read;
+      const std::size_t written_block = outputs.size() == 1 ? rank : index;
+      if (part.call.in_place && read_block == written_block) continue;
       if (written.overlaps(in(inputs[read]))) refuse_overlap();
     }
   }
@@ -205,7 +207,7 @@ void prepare_uneven(boltccl_comm& comm, const Arguments& arguments, boltccl_requ
            ? part.input == part.output && std::ranges::equal(inputs, outputs)
            : own_input.bytes > 0 && Extent(part.input, own_input.offset, 0, "input").start ==
                                         Extent(part.output, own_output.offset, 0, "output").start);
-  check_blocks_apart(part, inputs, outputs);
+  check_blocks_apart(part, comm.rank, inputs, outputs);
   part.digest = engine::digest_of(part.call, arguments.type, op);
 }
 

@@ -89,6 +89,10 @@ std::vector<Pairing::Route> MailPairing::open_routes() {
   return routes;
 }
 
+void MailPairing::check_peer() {
+  if (!plane_.is_present(terms_.peer_node)) fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
+}
+
 void MailPairing::log(std::string_view line) {
   if (terms_.log) write_log(self().rank, line);
 }

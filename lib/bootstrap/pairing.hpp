@@ -51,6 +51,7 @@ class MailPairing final : public Pairing {
   std::vector<std::byte> exchange(std::span<const std::byte> note) override;
   int open_socket(Socket kind) override;
   std::vector<Route> open_routes() override;
+  void check_peer() override;
   void log(std::string_view line) override;
 
  private:

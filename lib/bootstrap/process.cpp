@@ -23,10 +23,11 @@ struct Process {
   std::vector<Entry> nodes;
   std::vector<std::unique_ptr<RendezvousHost>> hosts;
   std::vector<std::shared_ptr<engine::Node>> forking;
+  bool guards_devices = false;
+  std::shared_ptr<platform::Socket> launcher;
   Process* parent = nullptr;  // after a fork, so that leak checkers can still reach it
 };
 
-void leave_at_exit();
 void prepare_fork();
 template <bool in_child>
 void finish_fork();
@@ -34,7 +35,6 @@ void finish_fork();
 // Never destroyed, since a static communicator may outlast it.
 Process*& current_process() {
   static Process* current = [] {
-    static_cast<void>(std::atexit(leave_at_exit));
     ::pthread_atfork(prepare_fork, finish_fork<false>, finish_fork<true>);
     return new Process;
   }();
@@ -59,6 +59,7 @@ void finish_fork() {
   for (const auto& node : self.forking) node->control().finish_fork(in_child);
   if constexpr (in_child) {
     for (const auto& node : self.forking) node->disown();
+    if (self.launcher) *self.launcher = {};
     current_process() = new Process;
     process().parent = &self;
   } else {
@@ -67,13 +68,30 @@ void finish_fork() {
   }
 }
 
-void leave_at_exit() {
-  Process& self = process();
-  const std::lock_guard lock(self.mutex);
-  self.hosts.clear();
-  for (const Process::Entry& entry : self.nodes) {
-    if (const auto node = entry.node.lock()) node->shut_down(exit_patience);
+void shut_down_all(const std::optional<Error>& cause) {
+  std::vector<std::shared_ptr<engine::Node>> nodes;
+  {
+    Process& self = process();
+    const std::lock_guard lock(self.mutex);
+    self.hosts.clear();
+    for (const Process::Entry& entry : self.nodes) {
+      if (auto node = entry.node.lock()) nodes.push_back(std::move(node));
+    }
   }
+  for (const auto& node : nodes) {
+    if (node->is_reachable(exit_patience / 4)) node->shut_down(exit_patience, cause);
+  }
+}
+
+void leave_at_exit() { shut_down_all(std::nullopt); }
+
+// Registered this early, it runs after the program's own handlers and static destructors, which
+// may yet close their communicators.
+[[gnu::constructor(101)]] void register_at_load() { static_cast<void>(std::atexit(leave_at_exit)); }
+
+void obey_launcher(const platform::Socket& launcher) {
+  platform::wait_for(launcher.get(), POLLIN, Clock::time_point::max());
+  shut_down_all(Error(BOLTCCL_ABORTED, "the launcher is stopping the job"));
 }
 
 }  // namespace
@@ -86,9 +104,10 @@ NodeClaim::NodeClaim() {
     return entry.last_claimant == std::this_thread::get_id();
   });
   auto entry = std::ranges::find_if(self.nodes, [&](const Process::Entry& candidate) {
-    return candidate.claimed == nullptr && (node_ = candidate.node.lock());
+    return candidate.claimed == nullptr && (node_ = candidate.node.lock()) &&
+           !node_->has_shut_down();
   });
-  if (!node_) {
+  if (entry == self.nodes.end()) {
     node_ = std::make_shared<engine::Node>(shm::make_loopback());
     entry = self.nodes.emplace(self.nodes.end());
   }
@@ -101,6 +120,26 @@ NodeClaim::~NodeClaim() {
   for (Process::Entry& entry : self.nodes) {
     if (entry.claimed == node_.get()) entry.claimed = nullptr;
   }
+}
+
+void guard_devices(const std::string& launcher) {
+  Process& self = process();
+  const std::lock_guard lock(self.mutex);
+  if (std::exchange(self.guards_devices, true)) return;
+  // The verbs library is loaded by now, and links must close before its own exit handlers run.
+  static_cast<void>(std::atexit(leave_at_exit));
+  if (launcher.empty()) return;
+  try {
+    self.launcher = std::make_shared<platform::Socket>(platform::Socket::connect(
+        platform::Address::local(launcher), deadline_after(exit_patience)));
+  } catch (const Error&) {
+    return;  // the variable has outlived its launcher
+  }
+  platform::start_thread("boltccl-stop", [&self] {
+    obey_launcher(*self.launcher);
+    const std::lock_guard closing(self.mutex);
+    self.launcher.reset();
+  }).detach();
 }
 
 void keep_running(std::unique_ptr<RendezvousHost> host) {

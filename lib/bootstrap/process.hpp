@@ -24,6 +24,10 @@ class NodeClaim {
   std::shared_ptr<engine::Node> node_;
 };
 
+// For a process that has opened an RDMA device, which is safe to leave only once its links have
+// closed: closes them early at exit, and when the launcher at that local socket, if any, says so.
+void guard_devices(const std::string& launcher);
+
 // Keeps a unique id's host until it has served, or the process exits.
 void keep_running(std::unique_ptr<RendezvousHost> host);
 

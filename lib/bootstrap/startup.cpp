@@ -122,6 +122,7 @@ class Startup {
     }
     connection =
         std::make_shared<engine::Connection>(peer_node, transport, maker, pairing.connect(*maker));
+    if (transport == "thunderbolt") guard_devices(settings_.launcher);
     node_.adopt(connection, roster_.timeout());
     return connection;
   }

@@ -12,7 +12,9 @@ namespace boltccl::engine {
 // bounded memory and never blocks the link. Credit is the running total of bytes used.
 class Allowance {
  public:
-  explicit Allowance(std::size_t limit) : limit_(static_cast<std::uint32_t>(limit)) {}
+  // Credit is overdue when it reaches one `parts`th of the limit.
+  Allowance(std::size_t limit, std::uint32_t parts)
+      : limit_(static_cast<std::uint32_t>(limit)), overdue_at_(limit_ / parts) {}
 
   [[nodiscard]] std::size_t limit() const { return limit_; }
 
@@ -27,10 +29,11 @@ class Allowance {
   void use(std::size_t bytes) { used_ += static_cast<std::uint32_t>(bytes); }
   [[nodiscard]] std::uint32_t credit() const { return used_; }
   void mark_reported() { reported_ = used_; }
-  [[nodiscard]] bool overdue() const { return used_ - reported_ >= limit_ / 2; }
+  [[nodiscard]] bool overdue() const { return used_ - reported_ >= overdue_at_; }
 
  private:
   std::uint32_t limit_;
+  std::uint32_t overdue_at_;
   std::uint32_t spent_ = 0;
   std::uint32_t credited_ = 0;
   std::uint32_t used_ = 0;

@@ -45,6 +45,7 @@ class Backlog {
     }
     std::memcpy(memory_.data() + end_, data.data(), data.size());
     end_ += data.size();
+    touched_ = std::max(touched_, end_);
     return true;
   }
 
@@ -60,7 +61,16 @@ class Backlog {
     }
   }
 
+  // Gives the system back the pages that a long delay has left behind.
+  void trim() {
+    if (!empty() || touched_ <= bytes_worth_keeping) return;
+    memory_.forget();
+    touched_ = 0;
+  }
+
  private:
+  static constexpr std::size_t bytes_worth_keeping = 128 << 10;
+
   void compact() {
     std::memmove(memory_.data(), memory_.data() + begin_, end_ - begin_);
     end_ -= std::exchange(begin_, 0);
@@ -71,6 +81,7 @@ class Backlog {
   Run back_;   // its bytes finish at end_; means nothing while front_ is the only run
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  std::size_t touched_ = 0;
 };
 
 }  // namespace boltccl::engine

@@ -14,11 +14,19 @@ class Baton {
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
 
   void lock() {
-    if (try_lock()) [[likely]]
-      return;
+    if (!try_lock()) [[unlikely]]
+      try_lock_until(Clock::time_point::max());
+  }
+
+  bool try_lock_until(Clock::time_point deadline) {
     askers_.fetch_add(1, std::memory_order_relaxed);
-    for (int tries = 0; held_.load(std::memory_order_relaxed) || !try_lock(); ++tries) wait(tries);
+    bool taken = false;
+    for (int tries = 0; !taken && (tries < yields_until || Clock::now() < deadline); ++tries) {
+      taken = !held_.load(std::memory_order_relaxed) && try_lock();
+      if (!taken) wait(tries);
+    }
     askers_.fetch_sub(1, std::memory_order_relaxed);
+    return taken;
   }
 
   void unlock() { held_.store(false, std::memory_order_release); }
@@ -33,10 +41,13 @@ class Baton {
   }
 
  private:
+  static constexpr int spins_until = 64;
+  static constexpr int yields_until = 1024;
+
   static void wait(int tries) {
-    if (tries < 64) {
+    if (tries < spins_until) {
       platform::relax();
-    } else if (tries < 1024) {
+    } else if (tries < yields_until) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(std::chrono::microseconds(50));

@@ -5,7 +5,7 @@
 namespace boltccl::engine {
 namespace {
 
-constexpr std::size_t largest_tagged_allowance = 512 << 10;
+constexpr std::size_t largest_tagged_allowance = 768 << 10;
 
 }  // namespace
 
@@ -15,8 +15,8 @@ Channel::Channel(Owner& owner, int peer, std::shared_ptr<Connection> connection,
       peer_(peer),
       connection_(std::move(connection)),
       remote_id_(remote_id),
-      collective_(connection_->traits().window_bytes),
-      tagged_(std::min(collective_.limit(), largest_tagged_allowance)),
+      collective_(connection_->traits().window_bytes, 2),
+      tagged_(std::min(collective_.limit(), largest_tagged_allowance), 6),
       backlog_(collective_.limit()) {}
 
 std::optional<std::size_t> Channel::send(Allowance& allowance, Message message,

@@ -70,6 +70,7 @@ class Channel {
   [[nodiscard]] bool has_data() const {
     return !backlog_.empty() || connection_->has_data_for(*this);
   }
+  void trim() { backlog_.trim(); }
   [[nodiscard]] const Backlog& backlog() const { return backlog_; }
 
   // For the connection.

@@ -46,6 +46,9 @@ void Communicator::or_fail(auto action) {
     fail(error);
   } catch (const std::exception& error) {
     fail(make_error(BOLTCCL_SYSTEM_ERROR, "rank {} failed: {}", group_.rank, error.what()));
+  } catch (...) {
+    fail(
+        make_error(BOLTCCL_ABORTED, "a user operation threw an exception on rank {}", group_.rank));
   }
 }
 

@@ -41,6 +41,7 @@ class Communicator final : Channel::Owner {
   void submit(SendPart& part) { submit_to(mailbox_, part); }
   void submit(ReceivePart& part) { submit_to(mailbox_, part); }
 
+  [[nodiscard]] int pending_calls() const { return sequencer_.pending() + mailbox_.pending(); }
   [[nodiscard]] bool busy() const { return sequencer_.busy() || mailbox_.busy(); }
   // Moves its calls on as far as they go just now, and says whether any moved.
   bool advance();

@@ -9,6 +9,7 @@ namespace {
 
 // A peer that sends without pause must not keep a poll from returning.
 constexpr int messages_per_poll = 256;
+constexpr std::chrono::seconds trim_interval{1};
 constexpr int keepalives_per_timeout = 8;
 
 class NoLink final : public Link {
@@ -152,14 +153,13 @@ void Connection::limit_silence(Seconds timeout) {
   tended_ = last_heard_ = Clock::now();
 }
 
-bool Connection::tend(Clock::time_point now) {
+void Connection::tend(Clock::time_point now) {
   if (state_ == State::leaving && heard_goodbye_ && outbox_.empty()) {
     stop_using_link();
     if (guarded([&] { return owned_link_->close(); })) end();
   } else {
     guarded([&] { link_->tend(now); });
   }
-  return keep_vigil(now);
 }
 
 bool Connection::keep_vigil(Clock::time_point now) {
@@ -177,7 +177,18 @@ bool Connection::keep_vigil(Clock::time_point now) {
                            timeout_.count())
                    .c_str());
   }
+  if (now - trimmed_ > trim_interval) {
+    trimmed_ = now;
+    for (const auto& [id, channel] : channels_) channel->trim();
+  }
   return heard;
+}
+
+void Connection::forsake() {
+  forsaken_ = true;
+  outbox_.clear();
+  if (state_ == State::open) state_ = State::leaving;
+  link_->forsake();
 }
 
 void Connection::leave() {

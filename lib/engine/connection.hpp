@@ -82,9 +82,15 @@ class Connection {
   int arm();
   // The link breaks if nothing arrives for this long, or for a shorter time given earlier.
   void limit_silence(Seconds timeout);
-  // Keeps the link alive, or takes its closing a step further. True if the peer has been heard
-  // since the last time.
-  bool tend(Clock::time_point now);
+  // Lets the link look after itself, or takes its closing a step further.
+  void tend(Clock::time_point now);
+  // Sends a keep-alive if one is due, and breaks the link if it has been silent for too long. True
+  // if the peer has been heard since the last time.
+  bool keep_vigil(Clock::time_point now);
+  // The peer has gone: what has arrived can still be read, but nothing more is sent.
+  void forsake();
+  [[nodiscard]] bool is_forsaken() const { return forsaken_; }
+  [[nodiscard]] bool has_heard_goodbye() const { return heard_goodbye_; }
   void leave();
   [[gnu::noinline]] void break_down(const char* fault);
   void end();
@@ -125,7 +131,6 @@ class Connection {
   [[gnu::noinline]] void break_sequence(const Message& message);
   [[gnu::noinline]] bool hand_out(const Channel* reader, bool spill);
   bool deliver(bool spill);
-  bool keep_vigil(Clock::time_point now);
   void stop_using_link();
 
   control::NodeId peer_;
@@ -136,6 +141,7 @@ class Connection {
   LinkTraits traits_;
   State state_;
   bool heard_goodbye_ = false;
+  bool forsaken_ = false;
   std::string fault_;
   Clock::time_point broken_at_;
 
@@ -146,6 +152,7 @@ class Connection {
   boltccl_link_counters_t tended_counters_{};
   Clock::time_point tended_;
   Clock::time_point last_sent_;
+  Clock::time_point trimmed_;
   Clock::time_point last_heard_;
 
   std::vector<Message> outbox_;

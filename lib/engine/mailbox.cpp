@@ -22,6 +22,15 @@ constexpr bool needs_grant(std::size_t length, std::size_t charge) {
   return charge < length + entry_charge;
 }
 
+// A message that will need a grant anyway takes at most the first third of the allowance. So short
+// ones always find a third, whatever credit is still on its way.
+std::size_t charge_for(std::size_t length, const Allowance& allowance) {
+  const std::size_t third = allowance.limit() / 3;
+  const std::size_t whole = length + entry_charge;
+  if (length <= third && whole <= allowance.available()) return whole;
+  return allowance.available() - std::min(allowance.available(), 2 * third);
+}
+
 bool accepts(const ReceivePart& receive, int source, int tag) {
   return (receive.source == source || receive.source == BOLTCCL_ANY_SOURCE) &&
          (receive.tag == tag || receive.tag == BOLTCCL_ANY_TAG);
@@ -59,8 +68,9 @@ bool Mailbox::advance() {
   for (const auto& channel : channels_) {
     Line& line = lines_[channel->peer()];
     // Credit that has not been read yet may spare this message the wait for a grant.
-    if (!line.opening.empty() &&
-        channel->tagged().available() < line.opening.front().data.size() + entry_charge) {
+    if (!line.opening.empty() && !line.opening.front().number &&
+        needs_grant(line.opening.front().data.size(),
+                    charge_for(line.opening.front().data.size(), channel->tagged()))) {
       channel->connection().poll();
     }
     moved_ |= push(*channel, line);
@@ -103,8 +113,7 @@ bool Mailbox::push(Channel& channel, Line& line) {
 
 bool Mailbox::open(Channel& channel, Line& line, SendPart& send) {
   Allowance& allowance = channel.tagged();
-  const std::size_t wanted = send.data.size() + entry_charge;
-  std::size_t charge = std::min(wanted, allowance.available());
+  std::size_t charge = charge_for(send.data.size(), allowance);
   if (charge < entry_charge) charge = 0;
   const auto taken = channel.send_tagged({.detail = send.data.size() << charge_bits | charge,
                                           .subject = static_cast<std::uint32_t>(send.tag),
@@ -164,19 +173,39 @@ void Mailbox::hear_opening(Channel& channel) {
   const auto inbound = spare_.begin();
   unmatched_.splice(unmatched_.end(), spare_, inbound);
   lines_[channel.peer()].latest = inbound;
-  inbound->early.clear();
   *inbound = {.source = channel.peer(),
               .tag = static_cast<int>(message.subject),
               .number = lines_[channel.peer()].opened_there++,
               .length = message.detail >> charge_bits,
-              .charge = message.detail % (1U << charge_bits),
-              .early = std::move(inbound->early)};
+              .charge = message.detail % (1U << charge_bits)};
   if (ReceivePart* receive = posted_.take([&](const ReceivePart& candidate) {
         return accepts(candidate, inbound->source, inbound->tag);
       })) {
     --interest(receive->source);
     match(inbound, *receive);
+  } else {
+    inbound->early = take_buffer(eager_bytes(inbound->charge));
   }
+}
+
+// A spare buffer serves only if it fits, or a short message could tie up a long one's memory.
+std::vector<std::byte> Mailbox::take_buffer(std::size_t bytes) {
+  std::vector<std::byte> buffer;
+  const auto fitting = std::ranges::find_if(spare_buffers_, [&](const auto& spare) {
+    return spare.capacity() >= bytes && spare.capacity() <= 2 * bytes;
+  });
+  if (fitting != spare_buffers_.end()) buffer.swap(*fitting);
+  buffer.clear();
+  buffer.reserve(bytes);
+  return buffer;
+}
+
+void Mailbox::keep_buffer(std::vector<std::byte> buffer) {
+  if (buffer.capacity() == 0) return;
+  const auto free =
+      std::ranges::find(spare_buffers_, 0U, [](auto& spare) { return spare.capacity(); });
+  (free != spare_buffers_.end() ? *free : spare_buffers_.at(evictions_++ % spare_buffers_.size())) =
+      std::move(buffer);
 }
 
 // Only the latest message can still be sending its eager part; all other parts follow a grant.
@@ -241,6 +270,7 @@ void Mailbox::settle(InboundList::iterator inbound) {
   }
   Line& line = lines_[inbound->source];
   if (line.latest == inbound) line.latest.reset();
+  keep_buffer(std::move(inbound->early));
   spare_.splice(spare_.begin(), line.matched, inbound);
   if (spare_.size() > most_spare_entries) spare_.pop_back();
   moved_ = true;

@@ -5,6 +5,7 @@
 // receive has matched. So an unmatched message takes bounded memory, and holds up no other.
 #pragma once
 
+#include <array>
 #include <list>
 #include <memory>
 #include <optional>
@@ -25,6 +26,7 @@ class Mailbox {
   void submit(SendPart& send);
   void submit(ReceivePart& receive);
   [[gnu::noinline]] bool advance();
+  [[nodiscard]] int pending() const { return pending_; }
   [[nodiscard]] bool busy() const { return pending_ > 0; }
 
   [[nodiscard]] bool is_waiting_for(int peer) const;
@@ -50,7 +52,7 @@ class Mailbox {
     std::size_t arrived = 0;
     ReceivePart* receive = nullptr;
     bool abandoned = false;
-    std::vector<std::byte> early;  // what arrived before the match
+    std::vector<std::byte> early = {};  // what arrived before the match
   };
   using InboundList = std::list<Inbound>;
 
@@ -75,6 +77,8 @@ class Mailbox {
   static InboundList::iterator find(Line& line, std::uint32_t number);
   bool fill(Channel& channel, std::uint32_t number);
   void match(InboundList::iterator inbound, ReceivePart& receive);
+  std::vector<std::byte> take_buffer(std::size_t bytes);
+  void keep_buffer(std::vector<std::byte> buffer);
   void settle(InboundList::iterator inbound);
 
   int& interest(int source) {
@@ -92,6 +96,8 @@ class Mailbox {
   int any_source_receives_ = 0;
   InboundList unmatched_;  // in order of arrival
   InboundList spare_;
+  std::array<std::vector<std::byte>, 8> spare_buffers_;
+  std::size_t evictions_ = 0;
   int pending_ = 0;
   bool moved_ = false;
   std::optional<Error> ending_;

@@ -24,13 +24,23 @@ Node::Node(std::unique_ptr<Link> loopback)
 
 Node::~Node() { shut_down(timeout_); }
 
-void Node::shut_down(Seconds wait) {
+bool Node::is_reachable(Seconds wait) {
+  if (!baton_.try_lock_until(deadline_after(wait))) return false;
+  baton_.unlock();
+  return true;
+}
+
+void Node::shut_down(Seconds wait, const std::optional<Error>& cause) {
+  const std::lock_guard once(shutting_down_);
   if (stopping_.exchange(true)) return;
   bell_.ring();
   thread_.join();
   {
     const std::lock_guard lock(baton_);
-    for (Communicator& communicator : communicators_) communicator.close(Kind::exited);
+    for (Communicator& communicator : communicators_) {
+      if (cause) communicator.fail(*cause);
+      communicator.close(Kind::exited);
+    }
     loopback_->end();
     for (const auto& connection : connections_) connection->leave();
     attend_until([&] { return connections_.empty(); }, deadline_after(wait));
@@ -114,9 +124,12 @@ void Node::attend() {
   const bool tend_all = now - tended_ >= tend_interval;
   if (tend_all) tended_ = now;
   for (const auto& connection : connections_) {
+    // First, since a transport may have to look before it touches its device after a long pause.
+    const bool tended = tend_all || connection->state() == State::leaving;
+    if (tended) connection->tend(now);
     connection->drain();
     connection->flush();
-    if ((tend_all || connection->state() == State::leaving) && connection->tend(now)) {
+    if (tended && connection->keep_vigil(now)) {
       control_.vouch_for(connection->peer());
     }
     if (connection->state() != State::broken) continue;
@@ -138,11 +151,12 @@ void Node::hear_departure(control::NodeId node, const control::Departure& depart
   const std::lock_guard lock(baton_);
   for (const auto& connection : connections_) {
     if (connection->peer() != node) continue;
+    if (!departure.orderly || !connection->has_heard_goodbye()) connection->forsake();
     // Its farewells may still lie in the link.
     while (connection->drain()) {
     }
     // One that left in good order has finished its half of closing; this half needs only a moment.
-    if (!departure.orderly || connection->state() != State::leaving) connection->end();
+    if (connection->is_forsaken()) connection->end();
   }
   std::erase_if(broken_links_, [&](const auto& link) { return link.first == node; });
   for (Communicator& communicator : communicators_) {

@@ -26,8 +26,12 @@ class Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  // Closes what is still open, in good order if the peers answer within `wait`.
-  void shut_down(Seconds wait);
+  // Closes what is still open, in good order if the peers answer within `wait`. With a `cause`,
+  // the communicators fail by it.
+  void shut_down(Seconds wait, const std::optional<Error>& cause = {});
+  // Whether it can do so now. It cannot when a signal handler or a user operation calls exit().
+  [[nodiscard]] bool is_reachable(Seconds wait);
+  [[nodiscard]] bool has_shut_down() const { return stopping_; }
 
   // In a forked child, where the node belongs to the parent.
   void disown() { disowned_ = true; }
@@ -93,6 +97,7 @@ class Node {
   [[gnu::noinline]] bool idle(Patience& patience, Communicator* waiter = nullptr);
   [[gnu::noinline]] void nap(Request& request, Clock::duration length);
   bool watch_links(std::vector<pollfd>& watched);
+  [[nodiscard]] int pending_calls() const;
   void summon(bool at_once);
   void serve();
   Clock::duration serve_once(Patience& patience, bool alert, std::vector<pollfd>& watched);
@@ -131,6 +136,7 @@ class Node {
   std::atomic<bool> summoned_ = false;
   std::atomic<bool> alert_ = false;  // the progress thread will look again soon, unasked
   std::atomic<bool> stopping_ = false;
+  std::mutex shutting_down_;
   platform::Bell bell_;
   control::Plane control_;
   std::thread thread_;

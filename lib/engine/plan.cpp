@@ -46,12 +46,16 @@ const Plan& PlanCache::plan_for(const collectives::Call& call) {
   const Key key = {call.bytes, call.value_bytes << 24 | static_cast<std::uint64_t>(call.root) << 8 |
                                    static_cast<std::uint64_t>(call.collective) << 2 |
                                    (call.in_place ? 2U : 0U) | (call.rank_order ? 1U : 0U)};
-  Entry& entry = entries_[(key[0] * golden_ratio + key[1]) * golden_ratio >> (64 - index_bits)];
-  if (entry.key != key) [[unlikely]] {
-    entry.key.reset();
-    build(call, entry.plan);
-    entry.key = key;
-  }
+  // Each key has two places, so that two calls that take turns never evict each other.
+  const std::size_t place = (key[0] * golden_ratio + key[1]) * golden_ratio >> (64 - index_bits);
+  if (entries_[place].key == key) return entries_[place].plan;
+  if (entries_[place ^ 1].key == key) return entries_[place ^ 1].plan;
+  const bool first_is_older = entries_[place].built <= entries_[place ^ 1].built;
+  Entry& entry = entries_[first_is_older ? place : place ^ 1];
+  entry.key.reset();
+  build(call, entry.plan);
+  entry.key = key;
+  entry.built = ++builds_;
   return entry.plan;
 }
 

@@ -52,6 +52,7 @@ class PlanCache {
   struct Entry {
     std::optional<Key> key;
     Plan plan;
+    std::uint64_t built = 0;
   };
 
   [[gnu::noinline]] void build(const collectives::Call& call, Plan& plan);
@@ -60,6 +61,7 @@ class PlanCache {
   int rank_;
   int size_;
   std::array<Entry, std::size_t{1} << index_bits> entries_;
+  std::uint64_t builds_ = 0;
   Plan uneven_;  // planned afresh each time, which is as quick as comparing the blocks
 };
 

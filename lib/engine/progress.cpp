@@ -38,6 +38,7 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
     // Only its own communicator keeps a caller awake.
     if (std::exchange(moves, communicator.moves()) != communicator.moves()) {
       patience.reset();
+      if (limit > Seconds::zero()) patience.look();
     } else if (moved) {
       patience.look();
     } else if (!idle(patience, &communicator)) {
@@ -124,6 +125,12 @@ void Node::help() {
   if (!moved && crowded) std::this_thread::yield();
 }
 
+int Node::pending_calls() const {
+  int calls = 0;
+  for (const Communicator* communicator : busy_) calls += communicator->pending_calls();
+  return calls;
+}
+
 void Node::summon(bool at_once) {
   summoned_.store(true);
   if (at_once || !alert_.load()) bell_.ring();
@@ -159,7 +166,7 @@ Clock::duration Node::serve_once(Patience& patience, bool alert, std::vector<pol
   }
   attend();
   // A caller that is awake serves every call; one that naps serves only its own well.
-  while (blocked_callers_ == sleepers_ && std::ssize(busy_) > sleepers_ && !stopping_.load()) {
+  while (blocked_callers_ == sleepers_ && pending_calls() > sleepers_ && !stopping_.load()) {
     if (baton_.wanted()) return alert_nap;
     if (pass()) {
       patience.reset();

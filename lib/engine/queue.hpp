@@ -12,12 +12,14 @@ class Queue {
   ~Queue() = default;
 
   [[nodiscard]] bool empty() const { return first_ == nullptr; }
+  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] T& front() const { return *first_; }
 
   void push(T& item) {
     item.next = nullptr;
     *end_ = &item;
     end_ = &item.next;
+    ++size_;
   }
   T& pop() { return unlink(&first_); }
 
@@ -34,11 +36,13 @@ class Queue {
     T& item = **place;
     *place = item.next;
     if (item.next == nullptr) end_ = place;
+    --size_;
     return item;
   }
 
   T* first_ = nullptr;
   T** end_ = &first_;
+  int size_ = 0;
 };
 
 }  // namespace boltccl::engine

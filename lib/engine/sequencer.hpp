@@ -18,6 +18,7 @@ class Sequencer {
 
   void submit(CollectivePart& part);
   bool advance();
+  [[nodiscard]] int pending() const { return queue_.size(); }
   [[nodiscard]] bool busy() const { return !queue_.empty(); }
   [[nodiscard]] std::uint32_t completed() const { return static_cast<std::uint32_t>(completed_); }
 

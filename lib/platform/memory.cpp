@@ -10,6 +10,10 @@
 
 #include "platform/fail.hpp"
 
+#ifdef __APPLE__
+#include <mach/vm_inherit.h>
+#endif
+
 namespace boltccl::platform {
 namespace {
 
@@ -49,6 +53,23 @@ Mapping::Mapping(const Descriptor& shared, std::size_t bytes) {
 
 Mapping::~Mapping() {
   if (!memory_.empty()) ::munmap(memory_.data(), memory_.size());
+}
+
+void Mapping::forget() const {
+#ifdef __APPLE__
+  ::madvise(memory_.data(), memory_.size(), MADV_FREE);
+#else
+  ::madvise(memory_.data(), memory_.size(), MADV_DONTNEED);
+#endif
+}
+
+void Mapping::keep_from_children() const {
+#ifdef __APPLE__
+  const int result = ::minherit(memory_.data(), memory_.size(), VM_INHERIT_NONE);
+#else
+  const int result = ::madvise(memory_.data(), memory_.size(), MADV_DONTFORK);
+#endif
+  if (result != 0) fail_system("keep memory from forked children");
 }
 
 void Mapping::fault_in() const {

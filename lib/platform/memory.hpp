@@ -32,6 +32,10 @@ class Mapping {
   }
   ~Mapping();
 
+  // For private memory: frees its pages, whose contents no longer matter.
+  void forget() const;
+  // A child of fork() does not get it, so its pages are never made copy-on-write under a device.
+  void keep_from_children() const;
   // Takes the page faults now, and not in the middle of a call.
   void fault_in() const;
 

@@ -11,6 +11,7 @@
 
 #ifdef __APPLE__
 #include <pthread/qos.h>
+#include <sys/select.h>
 #endif
 
 namespace boltccl::platform {
@@ -47,8 +48,19 @@ void wait_for_any(std::span<pollfd> watched, Clock::duration longest) {
   longest = std::min<Clock::duration>(longest, 1h);
   for (pollfd& entry : watched) entry.revents = 0;
 #ifdef __APPLE__
-  // poll counts in milliseconds, and there is no ppoll.
-  if (longest < 1ms) std::this_thread::sleep_for(longest);
+  // poll counts in milliseconds, and there is no ppoll, so select does the short waits.
+  if (longest < 1ms) {
+    std::array<fd_set, 2> sets{};
+    int limit = 0;
+    for (const pollfd& entry : watched) {
+      if (entry.fd < 0 || entry.fd >= FD_SETSIZE) continue;
+      if (entry.events & POLLIN) FD_SET(entry.fd, sets.data());
+      if (entry.events & POLLOUT) FD_SET(entry.fd, &sets[1]);
+      limit = std::max(limit, entry.fd + 1);
+    }
+    timeval wait{0, static_cast<suseconds_t>(duration_cast<microseconds>(longest).count())};
+    ::select(limit, sets.data(), &sets[1], nullptr, &wait);
+  }
   ::poll(watched.data(), static_cast<nfds_t>(watched.size()),
          static_cast<int>(duration_cast<milliseconds>(longest).count()));
 #else

@@ -73,6 +73,7 @@ Settings load_settings(const boltccl_config_t* config) {
 
   settings.interfaces = text_of(find_variable({"BOLTCCL_INTERFACE"}));
   settings.host = text_of(find_variable({"BOLTCCL_HOST"}));
+  settings.launcher = text_of(find_variable({"BOLTCCL_LAUNCHER"}));
   settings.log = switch_of("BOLTCCL_LOG", false);
 
   if (const auto file = choose("config.hostfile", given.hostfile,
@@ -85,7 +86,9 @@ Settings load_settings(const boltccl_config_t* config) {
   settings.verbs_library = text_of(find_variable({"BOLTCCL_VERBS_LIBRARY"}));
   settings.checksums = switch_of("BOLTCCL_CHECKSUMS", true);
   if (const auto slot = find_variable({"BOLTCCL_BULK_SLOT_KIB"})) {
-    settings.bulk_slot_bytes = static_cast<std::size_t>(slot->as_integer(0, 64)) << 10;
+    const int kib = slot->as_integer(0, 64);
+    if (kib % 16 != 0 || kib == 48) slot->refuse("64, 32, 16 or 0");
+    settings.bulk_slot_bytes = static_cast<std::size_t>(kib) << 10;
   }
 
   if (const auto key = find_variable({"BOLTCCL_KEY"})) settings.key = key->value;

@@ -22,6 +22,7 @@ struct Settings {
   Seconds startup_timeout{300};
   std::string interfaces;  // a comma list; empty for all
   std::string host;        // what to call this host; empty for its own name
+  std::string launcher;    // the local socket on which boltccl run asks ranks to stop
   bool log = false;
 
   std::optional<Cabling> cabling;

@@ -2,6 +2,7 @@
 // joined, and any error with its result's name.
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -80,6 +81,28 @@ void exit_without_destroy() {
   world.barrier();
 }
 
+// Rank 2 is done early, and leaves the closing to a static's destructor.
+void close_at_exit() {
+  static std::optional<Communicator> world;
+  world = join();
+  if (world->rank() == 2) return;
+  await_end_of_input();
+  std::array number = {world->rank()};
+  world->rank() == 0 ? world->send(number, 1) : static_cast<void>(world->receive(number, 0));
+  say(fmt::format("exchanged {}", number[0]));
+}
+
+void exit_inside_call() {
+  const Communicator world = join();
+  const auto leave = make_op<int>(world, [&](int a, int /*b*/) {
+    if (world.rank() == 0) std::exit(7);
+    return a;
+  });
+  std::array number = {1};
+  world.all_reduce(number, leave);
+  world.barrier();
+}
+
 void measure_memory() {
   constexpr std::size_t block = 4 << 20;
   constexpr int ranks = 5;
@@ -111,8 +134,9 @@ void measure_memory() {
 int main(int argc, char** argv) {
   try {
     const std::map<std::string, void (*)()> scenes = {
-        {"hello", hello},     {"work", work_for_ever},        {"cue", work_on_cue},
-        {"outlive", outlive}, {"exit", exit_without_destroy}, {"memory", measure_memory}};
+        {"hello", hello},          {"work", work_for_ever},        {"cue", work_on_cue},
+        {"outlive", outlive},      {"exit", exit_without_destroy}, {"memory", measure_memory},
+        {"static", close_at_exit}, {"inside", exit_inside_call}};
     scenes.at(argc == 2 ? argv[1] : "")();
     return 0;
   } catch (const Error& error) {

@@ -76,6 +76,9 @@ TEST_CASE("buffers may overlap only in place") {
                    boltccl_all_gather_v(in, out, counts.data(), close.data(), f32, comm, nullptr));
     EXPECT_REFUSED("overlap", boltccl_all_to_all_v(in, counts.data(), nullptr, in, counts.data(),
                                                    swapped.data(), f32, comm, nullptr));
+    const std::array<std::size_t, 2> same = {0, 0};
+    EXPECT_REFUSED("overlap", boltccl_reduce_scatter_v(in, in, counts.data(), same.data(), f32, sum,
+                                                       comm, nullptr));
   });
 }
 

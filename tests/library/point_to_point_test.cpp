@@ -10,7 +10,7 @@ using Data = std::vector<std::uint8_t>;
 
 // Around a slot, the eager allowance and the window.
 constexpr std::array<std::size_t, 9> lengths = {
-    0, 1, 24, 25, 4097, 70'001, (512 << 10) - 128, (512 << 10) + 1, large};
+    0, 1, 24, 25, 4097, 70'001, 256 << 10, (256 << 10) + 1, large};
 
 void send_pattern(const Communicator& comm, std::size_t bytes, int peer, int tag) {
   const Data data = pattern(bytes, tag);
@@ -25,6 +25,34 @@ void receive_pattern(const Communicator& comm, std::size_t bytes, int source, in
 }
 
 }  // namespace
+
+TEST_CASE("short messages go at once, whatever long ones are pending and credit is owed") {
+  on_each_transport(2, [](Communicator& world) {
+    const int peer = 1 - world.rank();
+    const Data long_one = pattern(large, 1);
+    for (const std::size_t bytes : {4, 100'000, 27'000, 256 << 10, 256 << 10}) {
+      std::array pending = {world.async().send(long_one, peer, 1),
+                            world.async().send(long_one, peer, 1)};
+      send_pattern(world, bytes, peer, 2);
+      world.barrier();
+      receive_pattern(world, bytes, peer, 2);
+      for (int each = 0; each < 2; ++each) receive_pattern(world, large, peer, 1);
+      for (Request& request : pending) request.wait();
+      world.barrier();
+    }
+  });
+}
+
+TEST_CASE("an exception with a receive pending aborts the communicator") {
+  on_ranks(1, {}, [](Communicator& world) {
+    Data data(1);
+    EXPECT_ERROR(BOLTCCL_INVALID_ARGUMENT, "tag", {
+      const Request pending = world.async().receive(data, 0);
+      world.send(data, 0, -5);
+    });
+    EXPECT_ERROR(BOLTCCL_ABORTED, "aborted", world.barrier());
+  });
+}
 
 TEST_CASE("a message of any length arrives, whichever end is first") {
   on_each_transport(2, [](Communicator& world) {

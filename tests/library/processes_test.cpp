@@ -125,6 +125,21 @@ TEST_CASE("a rank that exits without destroying still delivers what it sent") {
   }
 }
 
+TEST_CASE("a communicator that a static destructor closes is closed in good order") {
+  Job job(3);
+  job.start_all(actor("static"));
+  check_ending(job[2].finish(), 0, "");
+  for (const int rank : {0, 1}) job[rank].close_input();
+  for (const int rank : {0, 1}) check_ending(job[rank].finish(), 0, "exchanged 0");
+}
+
+TEST_CASE("exit() from inside a call ends the process") {
+  Job job(2);
+  job.start_all(actor("inside"));
+  check_ending(job[0].finish(), 7, "");
+  check_ending(job[1].finish(), 1, "rank 0");
+}
+
 TEST_CASE("a stopped rank is awaited until the timeout") {
   for (const char* transport : transports) {
     CAPTURE(transport);

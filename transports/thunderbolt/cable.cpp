@@ -12,8 +12,9 @@ constexpr std::int32_t reserved_credits = 8;
 constexpr std::uint32_t reserved_sends = 4;
 // With so few left, an end has spent most of its reserve on labels.
 constexpr std::int32_t nearly_no_credits = 2;
-// One receive of the small lane is granted only when draining, so that each end can say that it is.
-constexpr std::uint32_t receives_for_closing = 1;
+// Granted only when draining: one so that the other end can say that it is too, and one for the
+// barrier.
+constexpr std::uint32_t receives_for_closing = 2;
 
 // A longer run of frames starts on its way before the flush.
 constexpr std::size_t frames_per_post = 8;
@@ -87,6 +88,7 @@ void Cable::poll() {
 }
 
 void Cable::repost() {
+  if (!may_post_) return;
   for (Lane& lane : lanes_) {
     if (lane.free_receives() >= lane.shape().receives / 8) lane.post_receives(lane.free_receives());
   }
@@ -121,6 +123,7 @@ void Cable::stage(Lane& lane, Label label, std::span<const std::byte> payload) {
 
 // Grants all that can be granted. If there is no room now, a later completion brings us back here.
 void Cable::send_label() {
+  if (!may_post_) return;
   for (Lane& lane : lanes_) lane.post_receives(lane.free_receives());
   const std::int32_t credits_needed = grant(0) != watches_[0].granted ? 1 : 2;
   if (small().credits() < credits_needed || small().free_sends() == 0) return;
@@ -194,8 +197,11 @@ bool Cable::close() {
 }
 
 void Cable::drain() {
+  const bool has_all_filler = small().awaited() <= 1 && (!bulk() || bulk()->awaited() == 0);
+  const bool holds_last = peer_stage_ == Stage::draining && !has_all_filler;
   for (Lane& lane : lanes_) {
-    while (lane.credits() > 0 && lane.free_sends() > 0) stage(lane, {}, {});
+    const std::int32_t held = holds_last && &lane == &small() ? 1 : 0;
+    while (lane.credits() > held && lane.free_sends() > 0) stage(lane, {}, {});
   }
   flush();
 }

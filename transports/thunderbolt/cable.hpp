@@ -20,7 +20,8 @@ namespace boltccl::thunderbolt {
 // label that grants more, so the two ends can never both be stuck.
 //
 // Closing. Each end announces it. Once both have, they post no more receives and fill each other's
-// remaining ones, which leaves nothing posted when the queue pairs are destroyed.
+// remaining ones, which leaves nothing posted when the queue pairs are destroyed. Each sends its
+// very last frame only when all the other's filler has arrived, which makes that frame a barrier.
 class Cable {
  public:
   struct Terms {
@@ -59,6 +60,8 @@ class Cable {
   void inspect();
   // `elapsed` is the time since the last call.
   void tend(Seconds elapsed);
+  // Receiving goes on, from what is posted already.
+  void stop_posting() { may_post_ = false; }
   // True once nothing is posted at this end, or ever will be.
   bool close();
 
@@ -84,6 +87,7 @@ class Cable {
   std::array<Watch, 2> watches_{};
   Seconds since_beat_{};
   Seconds since_inspection_{};
+  bool may_post_ = true;
   Stage stage_ = Stage::open;
   Stage announced_ = Stage::open;
   Stage peer_stage_ = Stage::open;

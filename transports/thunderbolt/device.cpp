@@ -43,18 +43,19 @@ Device::Device(const Verbs& verbs, std::string name, std::size_t memory_bytes)
   }
 }
 
-Device::~Device() {
-  if (!in_service_) {
-    release();
-    return;
-  }
+Device::~Device() { in_service_ ? park() : release(); }
+
+void Device::park() noexcept {
   std::vector<void*> objects = {context_, domain_, region_, completions_};
   objects.insert(objects.end(), queue_pairs_.begin(), queue_pairs_.end());
   device_table::park(name_, std::move(objects), std::move(mapping_));
 }
 
 void Device::release() noexcept {
-  for (abi::Qp* queue_pair : queue_pairs_) verbs_.destroy_qp(queue_pair);
+  for (; !queue_pairs_.empty(); queue_pairs_.pop_back()) {
+    // The device may yet write to the memory of a queue pair that it would not destroy.
+    if (verbs_.destroy_qp(queue_pairs_.back()) != 0) return park();
+  }
   if (completions_) verbs_.destroy_cq(completions_);
   if (region_) verbs_.dereg_mr(region_);
   if (domain_) verbs_.dealloc_pd(domain_);
@@ -124,6 +125,7 @@ void Device::inspect_port() {
 void Device::allocate(std::size_t memory_bytes) {
   const std::size_t bytes = platform::round_up(memory_bytes, platform::page_bytes());
   mapping_ = platform::Mapping(2 * bytes);
+  mapping_.keep_from_children();
   const auto start = reinterpret_cast<std::uintptr_t>(mapping_.data());
   memory_ = {mapping_.data() + offset_within_4_gib(start, bytes), bytes};
   std::ranges::fill(memory_, std::byte{0});  // so that the pages exist before the device maps them
@@ -186,12 +188,16 @@ abi::Qp* Device::create_queue_pair(std::size_t frames) {
 }
 
 void Device::destroy_queue_pair(abi::Qp* queue_pair) {
+  if (const int error = verbs_.destroy_qp(queue_pair))
+    fail_call("destroy a queue pair", error, free_the_device);
   std::erase(queue_pairs_, queue_pair);
-  verbs_.destroy_qp(queue_pair);
 }
 
 void Device::prepare(const Route& route) {
-  for (const platform::InterfaceAddress& address : platform::interface_addresses()) {
+  // Several ports may have one address, so the device's namesake comes first.
+  std::vector<platform::InterfaceAddress> addresses = platform::interface_addresses();
+  std::ranges::partition(addresses, [&](const auto& each) { return name_ == "rdma_" + each.name; });
+  for (const platform::InterfaceAddress& address : addresses) {
     if (address.ip != route.own) continue;
     platform::prime_neighbour(address.name, platform::Address(route.peer, discard_port));
     // An interface that denies a carrier while the port is active does not report it at all.

@@ -83,6 +83,7 @@ class Device {
   void inspect_port();
   void allocate(std::size_t memory_bytes);
   void release() noexcept;
+  void park() noexcept;
   [[nodiscard]] int native_error(int number) const;
   [[nodiscard]] std::string explain(int number) const;
   [[noreturn, gnu::cold]] void fail_call(const char* action, int number,

@@ -13,8 +13,9 @@ namespace {
 // Checked traffic on a link, by calls that block. The link's own silence deadline ends every wait.
 class Exercise {
  public:
-  Exercise(Link& link, std::uint64_t& bytes_checked)
+  Exercise(Link& link, Pairing& pairing, std::uint64_t& bytes_checked)
       : link_(link),
+        pairing_(pairing),
         piece_bytes_(link.traits().piece_bytes),
         pattern_(piece_bytes_),
         bytes_checked_(bytes_checked) {}
@@ -84,11 +85,13 @@ class Exercise {
 
   void wait() {
     if (++waits_ % 256 != 0) return;
+    pairing_.check_peer();
     link_.tend(Clock::now());
     std::this_thread::yield();
   }
 
   Link& link_;
+  Pairing& pairing_;
   std::size_t piece_bytes_;
   Pattern pattern_;
   std::uint64_t& bytes_checked_;
@@ -110,7 +113,7 @@ ProbeReport probe(Pairing& pairing, const Options& options, const ProbeEffort& e
     Conference conference(pairing, 0);
     const bool first = conference.is_first();
     const auto exercised = conference.run([&] {
-      Exercise exercise(*link, report.bytes_checked);
+      Exercise exercise(*link, pairing, report.bytes_checked);
       report.latency = exercise.latency(first, effort.round_trips);
       for (const bool sends : {first, !first}) {
         (sends ? report.send_rate : report.receive_rate) =

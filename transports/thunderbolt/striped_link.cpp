@@ -17,7 +17,7 @@ constexpr double cpu_per_byte = 1 / 125e9;
 constexpr std::size_t piece_frames = 16;
 constexpr std::size_t window_pieces = 16;
 
-// A completed send may still be on the wire.
+// The last frame, though completed, may still be on the wire.
 constexpr Seconds linger{0.001};
 
 // From here on, one-frame slots would take as many frames as a bulk slot does.
@@ -76,6 +76,8 @@ StripedLink::Place StripedLink::choose(std::size_t bytes) {
 
 std::optional<std::size_t> StripedLink::send(const Header& header,
                                              std::span<const std::byte> payload) {
+  // A post after the cable was pulled can crash Apple's library. A busy link cannot afford to look.
+  if (std::exchange(idle_, false)) on_each_cable([](Cable& cable) { cable.inspect(); });
   Place place = choose(payload.size());
   if (!place.lane) {
     on_each_cable([](Cable& cable) {
@@ -145,9 +147,14 @@ void StripedLink::finish_message() const {
 void StripedLink::tend(Clock::time_point now) {
   const Seconds gap = now - last_tended_.value_or(now);
   last_tended_ = now;
+  idle_ = std::exchange(sent_at_tend_, sent_) == sent_;
   // A long gap means that this process was stopped, which is no evidence against the peer.
   on_each_cable(
       [&](Cable& cable) { cable.tend(std::clamp(gap, Seconds{}, cable.terms().timeout / 4)); });
+}
+
+void StripedLink::forsake() {
+  for (Cable& cable : cables_) cable.stop_posting();
 }
 
 bool StripedLink::close() {

@@ -25,6 +25,7 @@ class StripedLink final : public Link {
   std::span<const std::byte> view() override { return unreleased_; }
   void release(std::size_t bytes) override;
   void tend(Clock::time_point now) override;
+  void forsake() override;
   bool close() override;
 
  private:
@@ -49,6 +50,8 @@ class StripedLink final : public Link {
   Place current_;
   std::span<const std::byte> unreleased_;
   std::optional<Clock::time_point> last_tended_;
+  std::uint32_t sent_at_tend_ = 0;
+  bool idle_ = false;  // nothing was sent between the last two tends
   bool closing_ = false;
   std::optional<Clock::time_point> drained_at_;
 };
