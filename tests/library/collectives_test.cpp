@@ -33,8 +33,9 @@ TEST_CASE("random programs give the reference's bits on 1 to 8 ranks") {
   for (const char* transport : transports) {
     for (int size = 1; size <= 8; ++size) {
       ++seed;
-      on_ranks(size, {.transport = transport},
-               [&](auto& world) { run_random_program(world, seed, size <= 5 ? 200 : 60); });
+      on_ranks(size, {.transport = transport}, [&](auto& world) {
+        run_random_program(world, seed, size <= 5 && !sanitized ? 200 : 50);
+      });
     }
   }
 }

@@ -188,6 +188,7 @@ void RandomCall::fill(std::uint64_t seed, bool exact_floats) {
   const std::size_t period = width * (width > 3 ? 7 : 251);
   const bool exact = exact_floats && type >= BOLTCCL_FLOAT8_E4M3 && reduces() && !user_op;
   std::vector<Bytes> data;
+  data.reserve(size);
   for (int from = 0; from < size; ++from) {
     data.push_back(exact ? exact_elements(type, op, period, seed + from, from)
                          : reference::random_elements(type, period, seed + from));
