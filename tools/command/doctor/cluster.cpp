@@ -85,7 +85,9 @@ bool Cable::joins(int a, int b) const {
          ends.back().host->index == std::max(a, b);
 }
 
-bool Cable::is_agreed() const { return ends.size() == 2 && ends[0].sees && ends[1].sees; }
+bool Cable::is_agreed() const {
+  return ends.size() == 2 && ends[0].sees != nullptr && ends[1].sees != nullptr;
+}
 
 bool Cable::suits_rdma() const {
   return joins_two_hosts() && is_agreed() && dock().empty() && !is_slow();

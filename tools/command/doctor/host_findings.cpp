@@ -144,7 +144,7 @@ class HostExamination {
       const std::string fix = fmt::format("run `sudo ifconfig {} down` on {}", bridge, host_.name);
       std::vector<const Cable*>& cables = looped[bridge];
       if (cables.size() > 1) {
-        cables.erase(std::unique(cables.begin(), cables.end()), cables.end());
+        cables.erase(std::ranges::unique(cables).begin(), cables.end());
         add(Severity::fault, "bridge-loop",
             fmt::format("has the Thunderbolt bridge ({}) on in a loop of cables, which can flood "
                         "the network",

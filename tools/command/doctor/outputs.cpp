@@ -21,7 +21,7 @@ std::vector<Words> rows_of(const std::string& text) {
 
 // Such names go into commands that run as root.
 bool is_interface_name(const std::string& name) {
-  return !name.empty() && std::isalpha(static_cast<unsigned char>(name.front())) &&
+  return !name.empty() && std::isalpha(static_cast<unsigned char>(name.front())) != 0 &&
          std::ranges::all_of(name, [](unsigned char letter) {
            return std::isalnum(letter) || letter == '_' || letter == '-' || letter == '.';
          });

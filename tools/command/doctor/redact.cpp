@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <random>
+#include <utility>
 
 #include "command/doctor/capture.hpp"
 #include "command/doctor/network.hpp"

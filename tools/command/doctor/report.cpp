@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "command/doctor/addressing.hpp"
 #include "command/doctor/shape.hpp"
@@ -20,7 +21,7 @@ std::string paragraph(const std::string& lead, const std::string& text) {
   std::string phrase;
   for (const std::string& word : words_of(text)) {
     phrase += ' ' + word;
-    in_command ^= std::ranges::count(word, '`') % 2 == 1;
+    if (std::ranges::count(word, '`') % 2 == 1) in_command = !in_command;
     if (in_command || word == "port") continue;
     if (column > lead.size() && column + phrase.size() > page_width) {
       result += '\n' + std::string(lead.size(), ' ');
@@ -39,6 +40,16 @@ std::string painted(const std::string& text, const Finding* finding, bool colour
   return fmt::format("\033[{}m{}\033[0m", code, text);
 }
 
+std::string networks_of(const Host& host) {
+  Words networks;
+  for (const auto& [name, facts] : *host.interfaces) {
+    for (const Network& network : facts.addresses) {
+      if (facts.up && !network.is_loopback()) networks.push_back(name + ' ' + network.text());
+    }
+  }
+  return "networks: " + (networks.empty() ? "none" : joined(networks, ", "));
+}
+
 std::string summary_of(const Cluster& cluster, const Host& host) {
   if (!host.unreachable.empty()) return "unreachable";
   Words facts;
@@ -48,6 +59,7 @@ std::string summary_of(const Cluster& cluster, const Host& host) {
   if (const auto address = control_address(cluster, host))
     facts.push_back(dotted(address->address));
   Words parts{joined(facts, ", ")};
+  if (!host.is_mac() && host.interfaces) parts.push_back(networks_of(host));
   Words free;
   for (const Port& port : host.ports.value_or(std::vector<Port>())) {
     if (!port.connected) free.push_back(std::to_string(port.number));
@@ -189,7 +201,7 @@ std::string text_report(const Cluster& cluster, const Findings& findings, bool c
   for (const Finding& finding : findings) {
     const std::string lead = fmt::format("{:<8}", fmt::format("{}:", name_of(finding.severity)));
     text += '\n' + painted(paragraph(lead, finding.message), &finding, colour);
-    text += paragraph("  fix:  ", finding.fix);
+    text += paragraph(finding.severity == Severity::note ? "  hint: " : "  fix:  ", finding.fix);
   }
   return text + gaps_section(cluster) + verdict_of(cluster, findings);
 }

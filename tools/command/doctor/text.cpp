@@ -72,8 +72,9 @@ bool has(const Words& words, std::string_view word) {
 
 std::optional<unsigned> number_in(std::string_view text, int base) {
   unsigned value = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, value, base);
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto [rest, error] = std::from_chars(begin, end, value, base);
   if (error != std::errc{} || rest != end) return std::nullopt;
   return value;
 }
