@@ -1,9 +1,12 @@
 #include "bootstrap/dialling.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <sstream>
 
 #include "platform/fail.hpp"
+#include "settings/variables.hpp"
 
 namespace boltccl::bootstrap {
 namespace {
@@ -16,14 +19,33 @@ constexpr double unreported_rate = 200e6 / 8;
 // A route this many times slower than the best would add less than it delays.
 constexpr double slowest_share = 4;
 
+// Each entry is NAME, or NAME=GBITS to correct the rate that the interface reports.
+std::map<std::string, double> declared_rates(const std::string& interfaces) {
+  std::map<std::string, double> rates;
+  std::istringstream list(interfaces);
+  for (std::string entry; std::getline(list, entry, ',');) {
+    const std::size_t sign = entry.find('=');
+    double& rate = rates[entry.substr(0, sign)];
+    if (sign == std::string::npos) continue;
+    const settings::Variable figure{"a rate in BOLTCCL_INTERFACE", entry.substr(sign + 1)};
+    const double gigabits = figure.as_number();
+    if (gigabits < 0.001 || gigabits > 10000) figure.refuse("from 0.001 to 10000 Gbit/s");
+    rate = gigabits * 1e9 / 8;
+  }
+  return rates;
+}
+
 }  // namespace
 
 std::vector<platform::InterfaceAddress> allowed_addresses(const std::string& interfaces) {
+  const std::map<std::string, double> rates = declared_rates(interfaces);
   std::vector<platform::InterfaceAddress> addresses = platform::interface_addresses();
   std::erase_if(addresses, [&](const platform::InterfaceAddress& own) {
-    if (interfaces.empty()) return own.ip.is_loopback();
-    return ("," + interfaces + ",").find("," + own.name + ",") == std::string::npos;
+    return interfaces.empty() ? own.ip.is_loopback() : !rates.contains(own.name);
   });
+  for (platform::InterfaceAddress& own : addresses) {
+    if (!rates.empty() && rates.at(own.name) > 0) own.rate = rates.at(own.name);
+  }
   if (addresses.empty() && !interfaces.empty()) {
     fail(BOLTCCL_INVALID_SETTING, "BOLTCCL_INTERFACE is '{}', but no such interface has an address",
          interfaces);

@@ -49,6 +49,12 @@ class BraidedLink final : public Link {
 
   [[nodiscard]] LinkTraits traits() const override { return traits_; }
 
+  [[nodiscard]] std::string ends() const override {
+    std::string text;
+    for (const auto& strand : strands_) text += (text.empty() ? "" : ", ") + strand->ends();
+    return text;
+  }
+
   std::optional<std::size_t> send(const Header& header,
                                   std::span<const std::byte> payload) override {
     const auto taken = strands_[sending_.due()]->send(
