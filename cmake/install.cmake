@@ -55,6 +55,16 @@ function(boltccl_install_library)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/boltccl TYPE INCLUDE)
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/boltccl)
 
+  # The test suite for transports, as the target boltccl::contract.
+  set(contract ${CMAKE_INSTALL_DATAROOTDIR}/boltccl/contract)
+  add_library(boltccl_contract INTERFACE)
+  set_target_properties(boltccl_contract PROPERTIES EXPORT_NAME contract)
+  target_link_libraries(boltccl_contract INTERFACE boltccl)
+  install(TARGETS boltccl_contract EXPORT boltccl INCLUDES DESTINATION ${contract})
+  foreach(header contract thread_pairing traffic)
+    install(FILES ${PROJECT_SOURCE_DIR}/tests/transports/${header}.hpp DESTINATION ${contract})
+  endforeach()
+
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/boltccl)
   write_basic_package_version_file(boltcclConfigVersion.cmake COMPATIBILITY SameMinorVersion)
   install(EXPORT boltccl NAMESPACE boltccl:: FILE boltcclConfig.cmake DESTINATION ${package})

@@ -150,12 +150,19 @@ double Planner::predict(const Call& call) {
   return CostModel(topology_, candidate.pattern, candidate.pacing).seconds(typical_bytes(call));
 }
 
-std::string Planner::describe() {
+Planner::Choice Planner::choice(const Call& call) {
+  const std::vector<SizeRange>& all = ranges(call);
+  const auto next = std::ranges::upper_bound(all, call.bytes, {}, &SizeRange::first_bytes);
+  const bool last = next == all.end() || call.collective == Collective::barrier;
+  return {candidates(call)[choose(call)].label, last ? SIZE_MAX : next->first_bytes - 1};
+}
+
+std::string Planner::describe(bool rank_order) {
   constexpr std::size_t largest_shown = std::size_t{256} << 20;
   constexpr std::string_view row = "{:<15} {:>10} {:>10} {:>10} {:>10}  {}\n";
   std::string text = fmt::format(row, "collective", "from", "to", "us", "us", "algorithm");
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
-    Call call{.collective = static_cast<Collective>(index)};
+    Call call{.collective = static_cast<Collective>(index), .rank_order = rank_order};
     const auto microseconds = [&](std::size_t bytes) {
       call.bytes = bytes;
       return fmt::format("{:.1f}", predict(call) * 1e6);

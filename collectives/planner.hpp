@@ -36,8 +36,15 @@ class Planner {
   // Seconds from a common start to the last rank's finish. Uneven blocks count as their mean.
   [[nodiscard]] double predict(const Call& call);
 
+  struct Choice {
+    std::string label;
+    std::size_t last_bytes;  // the largest size that is served alike, or SIZE_MAX
+  };
+  // For a call of even blocks.
+  [[nodiscard]] Choice choice(const Call& call);
+
   // A table of each collective's algorithm and predicted time, by size.
-  [[nodiscard]] std::string describe();
+  [[nodiscard]] std::string describe(bool rank_order = false);
 
  private:
   // What is remembered of one collective and root.

@@ -5,6 +5,7 @@ add_subdirectory(../transports/thunderbolt thunderbolt)
 boltccl_layer(lib/settings boltccl_platform nlohmann_json::nlohmann_json)
 boltccl_layer(transports/shm boltccl_platform)
 boltccl_layer(transports/tcp boltccl_platform)
+add_subdirectory(../transports/ucx ucx)
 boltccl_layer(lib/control boltccl_platform PkgConfig::sodium)
 boltccl_layer(lib/engine boltccl_collectives boltccl_control boltccl_kernels)
 boltccl_layer(lib/bootstrap boltccl_engine boltccl_settings boltccl_shm boltccl_tcp

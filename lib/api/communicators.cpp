@@ -8,9 +8,7 @@ namespace boltccl::api {
 namespace {
 
 void check_place(int rank, int size) {
-  if (size < 1 || size > BOLTCCL_MAX_RANKS) {
-    fail(BOLTCCL_INVALID_ARGUMENT, "size is {}, but must be 1 to {}", size, int{BOLTCCL_MAX_RANKS});
-  }
+  check_size(size);
   check_rank(rank, size, "rank");
 }
 

@@ -27,6 +27,12 @@ T& given(T* pointer, const char* name) {
   return *pointer;
 }
 
+inline void check_size(int size) {
+  if (size < 1 || size > BOLTCCL_MAX_RANKS) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "size is {}, but must be 1 to {}", size, int{BOLTCCL_MAX_RANKS});
+  }
+}
+
 inline void check_rank(int rank, int size, const char* name) {
   if (rank < 0 || rank >= size) [[unlikely]] {
     fail(BOLTCCL_INVALID_ARGUMENT, "{} is {}, but the ranks are 0 to {}", name, rank, size - 1);

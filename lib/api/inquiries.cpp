@@ -69,7 +69,8 @@ boltccl_result_t boltccl_comm_describe(boltccl_comm_t comm, const char** text) {
     if (comm->description.empty()) {
       const engine::Group& group = comm->engine().group();
       comm->description =
-          group.describe() + collectives::Planner(group.topology(), group.algorithms).describe();
+          group.describe() +
+          collectives::Planner(group.topology(), group.algorithms).describe(comm->rank_order);
     }
     given(text, "text") = comm->description.c_str();
   });

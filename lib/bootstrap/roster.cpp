@@ -5,9 +5,29 @@
 namespace boltccl::bootstrap {
 namespace {
 
-Profile own_profile(const Meeting& meeting, const settings::Settings& settings) {
+std::vector<Profile> gather_profiles(const Meeting& meeting, const settings::Settings& settings,
+                                     engine::Node& node) {
+  Profile own = make_profile(settings, meeting.rank);
+  own.node = node.id();
+  own.communicator = node.reserve_id();
+  if (meeting.avoids_lost_cables) own.lost_cables = node.peers_lost_on("thunderbolt");
+  return meeting.gather(own);
+}
+
+}  // namespace
+
+void settle_cabling_row(settings::Settings& settings, int rank, int size) {
+  if (!settings.cabling || settings.cabling_row) return;
+  if (settings.cabling->size() != size) {
+    fail(BOLTCCL_INVALID_SETTING, "the cabling lists {} hosts, but the job has {} ranks",
+         settings.cabling->size(), size);
+  }
+  settings.cabling_row = rank;
+}
+
+Profile make_profile(const settings::Settings& settings, int rank) {
   Profile profile;
-  profile.rank = meeting.rank;
+  profile.rank = rank;
   profile.nonce = control::random_value<std::uint64_t>();
   profile.host = settings.host;
   profile.machine = platform::machine_id();
@@ -26,21 +46,19 @@ Profile own_profile(const Meeting& meeting, const settings::Settings& settings) 
     profile.cabling_row = *settings.cabling_row;
     const settings::Cabling::Host& host = settings.cabling->host(profile.cabling_row);
     profile.devices = host.devices;
+    profile.speeds = host.speeds;
     if (profile.host.empty()) profile.host = host.ssh;
   }
   if (profile.host.empty()) profile.host = platform::host_name();
   return profile;
 }
 
-}  // namespace
-
 Roster::Roster(const Meeting& meeting, const settings::Settings& settings, engine::Node& node)
-    : rank_(meeting.rank), transport_(settings.transport) {
-  Profile own = own_profile(meeting, settings);
-  own.node = node.id();
-  own.communicator = node.reserve_id();
-  if (meeting.avoids_lost_cables) own.lost_cables = node.peers_lost_on("thunderbolt");
-  profiles_ = meeting.gather(own);
+    : Roster(meeting.rank, settings.transport, gather_profiles(meeting, settings, node)) {}
+
+Roster::Roster(int own_rank, std::string transport, std::vector<Profile> profiles)
+    : rank_(own_rank), transport_(std::move(transport)), profiles_(std::move(profiles)) {
+  const Profile& own = profiles_[rank_];
   for (int rank = 0; rank < size(); ++rank) {
     if (profiles_[rank].rank != rank || profiles_[rank].settings.size() != own.settings.size()) {
       fail(BOLTCCL_MISMATCH, "the process in place {} of the all-gather calls itself rank {}", rank,
@@ -130,10 +148,42 @@ Endpoint Roster::endpoint(int rank, int facing) const {
           row < profile.devices.size() ? profile.devices[row] : std::vector<std::string>()};
 }
 
+std::vector<engine::Group::Pair> Roster::choose_all() const {
+  std::vector<engine::Group::Pair> pairs;
+  for (int a = 0; a < size(); ++a) {
+    for (int b = 0; b < size(); ++b) pairs.push_back(choose(a, b));
+  }
+  return pairs;
+}
+
+// Where both ends of a cable declare a figure, the worse one counts.
+LinkTraits Roster::as_declared(int a, int b, LinkTraits traits) const {
+  if (choose(a, b).transport != "thunderbolt") return traits;
+  const std::array ends = {endpoint(a, b), endpoint(b, a)};
+  const std::size_t cables = ends[0].devices.size();
+  const double usual_rate = std::exchange(traits.rate, 0) / static_cast<double>(cables);
+  const double usual_latency = std::exchange(traits.latency, 0);
+  for (std::size_t cable = 0; cable < cables; ++cable) {
+    double rate = 0;
+    double latency = 0;
+    for (const Endpoint& end : ends) {
+      for (const settings::Cabling::Speed& speed : profiles_[end.rank].speeds) {
+        if (speed.device != end.devices[cable]) continue;
+        if (speed.rate > 0 && (rate == 0 || speed.rate < rate)) rate = speed.rate;
+        latency = std::max(latency, speed.latency);
+      }
+    }
+    traits.rate += rate > 0 ? rate : usual_rate;
+    traits.latency = std::max(traits.latency, latency > 0 ? latency : usual_latency);
+  }
+  return traits;
+}
+
 engine::Group::Pair Roster::choose(int a, int b) const {
   const auto by = [](std::string transport, bool fallback = false) {
     return engine::Group::Pair{std::move(transport), {}, fallback};
   };
+  if (a == b) return by("self");
   if (transport_ != "auto" && transport_ != "thunderbolt") return by(transport_);
   if (!endpoint(a, b).devices.empty()) return by("thunderbolt");
   if (share_loopback(a, b) && profiles_[a].host == profiles_[b].host) return by("shm");

@@ -32,18 +32,27 @@ struct Profile {
   std::vector<Shared> settings;
   int cabling_row = 0;
   std::vector<std::vector<std::string>> devices;  // by the peer's cabling row
-  std::vector<control::NodeId> lost_cables;       // the nodes at their other ends
+  std::vector<settings::Cabling::Speed> speeds;
+  std::vector<control::NodeId> lost_cables;  // the nodes at their other ends
 
   auto fields() {
     return std::tie(rank, node, communicator, nonce, host, machine, network, cores, timeout,
-                    settings, cabling_row, devices, lost_cables);
+                    settings, cabling_row, devices, speeds, lost_cables);
   }
 };
+
+// Where no launcher has named this process's row of the cabling, its rank does.
+void settle_cabling_row(settings::Settings& settings, int rank, int size);
+
+// Of this process as `rank`, without what only its node knows.
+Profile make_profile(const settings::Settings& settings, int rank);
 
 class Roster {
  public:
   // Collective. Throws the same error on all ranks if they do not fit together.
   Roster(const Meeting& meeting, const settings::Settings& settings, engine::Node& node);
+  // Likewise, for profiles that are already in hand.
+  Roster(int own_rank, std::string transport, std::vector<Profile> profiles);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(profiles_.size()); }
@@ -62,10 +71,13 @@ class Roster {
     return profiles_[a].network == profiles_[b].network;
   }
   [[nodiscard]] Endpoint endpoint(int rank, int facing) const;
-  // The transport that the pair should use, without its traits.
-  [[nodiscard]] engine::Group::Pair choose(int a, int b) const;
+  // The transport that each pair should use, as in Group::pairs but without traits.
+  [[nodiscard]] std::vector<engine::Group::Pair> choose_all() const;
+  // The traits of the pair's link, corrected for what the hostfile declares of its cables.
+  [[nodiscard]] LinkTraits as_declared(int a, int b, LinkTraits traits) const;
 
  private:
+  [[nodiscard]] engine::Group::Pair choose(int a, int b) const;
   void check_settings() const;
   void check_pair(int a, int b) const;
 

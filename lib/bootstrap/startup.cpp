@@ -46,14 +46,14 @@ class Startup {
     for (int peer = 0; peer < roster_.size(); ++peer) {
       const Profile& profile = roster_[peer];
       group.members.push_back({profile.node, profile.communicator, profile.host, nullptr});
-      const std::string& transport = group.pairs[group.rank * roster_.size() + peer].transport;
+      const Group::Pair& pair = group.pairs[group.rank * roster_.size() + peer];
       try {
-        group.members.back().connection = connection_to(peer, transport);
+        group.members.back().connection = connection_to(peer, pair);
         own.traits.push_back(group.members.back().connection->traits());
       } catch (const Error& error) {
         own.failures.push_back(
-            {error.code(), fmt::format("cannot open the {} link between {} and {}: {}", transport,
-                                       roster_.name_of(std::min(group.rank, peer)),
+            {error.code(), fmt::format("cannot open the {} link between {} and {}: {}",
+                                       pair.transport, roster_.name_of(std::min(group.rank, peer)),
                                        roster_.name_of(std::max(group.rank, peer)), error.what())});
       }
     }
@@ -62,7 +62,7 @@ class Startup {
     for (int a = 0; a < group.size(); ++a) {
       for (int b = 0; b < group.size(); ++b) {
         group.pairs[a * group.size() + b].traits =
-            reports[std::min(a, b)].traits.at(std::max(a, b));
+            roster_.as_declared(a, b, reports[std::min(a, b)].traits.at(std::max(a, b)));
       }
     }
     return group;
@@ -74,19 +74,19 @@ class Startup {
   }
 
   [[nodiscard]] std::vector<Group::Pair> choose_transports() const {
-    std::vector<Group::Pair> pairs;
+    std::vector<Group::Pair> pairs = roster_.choose_all();
     for (int a = 0; a < roster_.size(); ++a) {
       for (int b = 0; b < roster_.size(); ++b) {
-        Group::Pair pair = a == b ? Group::Pair{"self", {}, false} : roster_.choose(a, b);
+        Group::Pair& pair = pairs[a * roster_.size() + b];
         // Schedules go round a pair that has neither a cable nor a route.
         if (pair.transport == "tcp" && !switchboard_.obstacle(a, b).empty()) pair = {};
-        pairs.push_back(std::move(pair));
       }
     }
     return pairs;
   }
 
-  std::shared_ptr<engine::Connection> connection_to(int peer, const std::string& transport) {
+  std::shared_ptr<engine::Connection> connection_to(int peer, const Group::Pair& pair) {
+    const std::string& transport = pair.transport;
     const int rank = roster_.rank();
     const control::NodeId peer_node = roster_[peer].node;
     if (peer == rank) return node_.loopback();
@@ -104,7 +104,8 @@ class Startup {
                               obstacle.empty() ? "" : ": " + obstacle));
       return std::make_shared<engine::Connection>(peer_node, "none");
     }
-    pairing.log(fmt::format("{} to {}", transport, roster_.name_of(peer)));
+    pairing.log(fmt::format("{} to {}{}", transport, roster_.name_of(peer),
+                            pair.fallback ? ", for want of a cable" : ""));
     // An earlier communicator's link serves if both ends still have it.
     auto connection = node_.find_connection(peer_node, transport);
     const bool peer_has_it = !pairing.exchange(control::Bytes(connection ? 1 : 0)).empty();
@@ -158,13 +159,7 @@ Membership start(settings::Settings settings,
 
   const NodeClaim claim;
   const Meeting meeting = meet(settings);
-  if (settings.cabling && !settings.cabling_row) {
-    if (settings.cabling->size() != meeting.size) {
-      fail(BOLTCCL_INVALID_SETTING, "the cabling lists {} hosts, but the job has {} ranks",
-           settings.cabling->size(), meeting.size);
-    }
-    settings.cabling_row = meeting.rank;
-  }
+  settle_cabling_row(settings, meeting.rank, meeting.size);
   return join(meeting, std::make_shared<settings::Settings>(std::move(settings)), claim.node());
 }
 

@@ -40,4 +40,25 @@ std::shared_ptr<Transport> make_transport(const std::string& name,
   return load_plugin(name);
 }
 
+LinkTraits nominal_traits(const std::string& name, const settings::Settings& settings,
+                          bool one_machine, std::size_t cables) {
+  if (name == "shm") return shm::nominal_traits();
+  if (name == "tcp") return tcp::nominal_traits(one_machine, 0);
+  if (name == "thunderbolt")
+    return thunderbolt::nominal_traits(thunderbolt_options(settings), cables);
+  load_plugin(name);
+  void* entry = nullptr;
+  try {
+    entry = platform::find_in_plugin(name, "boltccl_nominal_traits_v1");
+  } catch (const Error&) {
+    fail(BOLTCCL_INVALID_SETTING,
+         "the plug-in '{}' does not define boltccl_nominal_traits_v1, so it has no plan until it "
+         "runs; use boltccl bench --plan",
+         name);
+  }
+  LinkTraits traits;
+  reinterpret_cast<void (*)(LinkTraits*)>(entry)(&traits);
+  return traits;
+}
+
 }  // namespace boltccl::bootstrap

@@ -19,6 +19,8 @@ using Row = std::vector<std::vector<std::string>>;
 constexpr int max_depth = 16;
 constexpr std::size_t max_hosts = 1024;
 constexpr std::size_t max_text_bytes = 4096;
+constexpr double least_figure = 1e-6;
+constexpr double greatest_figure = 1e9;
 
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
@@ -83,14 +85,51 @@ std::string read_env(const json& value, const std::string& place) {
   return setting;
 }
 
+Cabling::Speed read_speed(const std::string& device, const json& figures,
+                          const std::string& place) {
+  if (!figures.is_object()) refuse("{}: expected an object, found {}", place, figures.type_name());
+  Cabling::Speed speed{.device = device};
+  for (const auto& item : figures.items()) {
+    const bool is_rate = item.key() == "gigabytes_per_second";
+    if (!is_rate && item.key() != "latency_us") {
+      refuse("{} has the unknown key \"{:.80}\"; it may have gigabytes_per_second and latency_us",
+             place, item.key());
+    }
+    const double value = item.value().is_number() ? item.value().get<double>() : 0;
+    if (value < least_figure || value > greatest_figure) {
+      refuse("{}.{}: expected a number from {:g} to {:g}, found {:.80}", place, item.key(),
+             least_figure, greatest_figure, item.value().dump());
+    }
+    if (is_rate) {
+      speed.rate = value * 1e9;
+    } else {
+      speed.latency = value / 1e6;
+    }
+  }
+  return speed;
+}
+
+void read_speeds(const json& speeds, const std::string& place, Cabling::Host& host) {
+  if (!speeds.is_object()) refuse("{}: expected an object, found {}", place, speeds.type_name());
+  for (const auto& item : speeds.items()) {
+    const auto has_it = [&](const auto& cell) { return std::ranges::count(cell, item.key()) > 0; };
+    if (std::ranges::none_of(host.devices, has_it)) {
+      refuse("{}: \"{:.80}\" is not among this host's rdma devices", place, item.key());
+    }
+    host.speeds.push_back(read_speed(item.key(), item.value(), place + "." + item.key()));
+  }
+}
+
 Cabling::Host read_host(const json& entry, const std::string& place) {
   if (entry.is_array()) return {{}, {}, read_list(entry, place, read_cell)};
   if (!entry.contains("ssh")) {
     refuse(R"({}: expected a host, such as {{"ssh": "name"}}, or a row of devices)", place);
   }
-  return {read_word(entry["ssh"], place + ".ssh"),
-          read_list(entry.value("ips", json()), place + ".ips", read_word),
-          read_list(entry.value("rdma", json()), place + ".rdma", read_cell)};
+  Cabling::Host host = {read_word(entry["ssh"], place + ".ssh"),
+                        read_list(entry.value("ips", json()), place + ".ips", read_word),
+                        read_list(entry.value("rdma", json()), place + ".rdma", read_cell)};
+  if (entry.contains("speeds")) read_speeds(entry["speeds"], place + ".speeds", host);
+  return host;
 }
 
 std::string name_of(const std::vector<Cabling::Host>& hosts, std::size_t index) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace boltccl::settings {
@@ -15,10 +16,20 @@ class Cabling {
   static constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
   static constexpr std::size_t max_cables = 8;  // between one pair
 
+  // What the hostfile says of a device's cable, since Apple's ports do not tell. 0 if it is silent.
+  struct Speed {
+    std::string device;
+    double rate = 0;     // bytes a second
+    double latency = 0;  // seconds
+
+    auto fields() { return std::tie(device, rate, latency); }
+  };
+
   struct Host {
     std::string ssh;  // empty for a bare matrix
     std::vector<std::string> ips;
     std::vector<std::vector<std::string>> devices;  // by peer
+    std::vector<Speed> speeds = {};
   };
 
   // Both throw Error(BOLTCCL_INVALID_SETTING), naming the source, the place in it and the cause.

@@ -12,6 +12,7 @@
 #include "command/launch/job.hpp"
 #include "command/launch/simulation_flags.hpp"
 #include "command/output.hpp"
+#include "command/plan/plan.hpp"
 #include "command/status.hpp"
 
 namespace boltccl::command {
@@ -137,6 +138,29 @@ void add_bench_flags(CLI::App& app, BenchOptions& options) {
   add_gpu_flags(app);
 }
 
+void add_plan_flags(CLI::App& app, PlanOptions& options) {
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return app.add_option(flag, target, help)->option_text(value);
+  };
+  app.add_option("collective", options.collective,
+                 "Predict this one at each size, as bench times it");
+  add("-n,--ranks", options.launch.ranks, "N", "Ranks (default: one for each host, or else 2)")
+      ->check(between(1, BOLTCCL_MAX_RANKS));
+  auto* hostfile = add("--hostfile", options.hostfile, "FILE", "An MLX hostfile or device matrix");
+  SimulationOptions& simulation = options.launch.simulation;
+  auto* simulate = add("--simulate", simulation.cabling, "CABLING", "mesh, ring or a cluster file")
+                       ->excludes(hostfile);
+  add("--cables", simulation.cables, "N", "Cables a pair in a mesh or ring")->needs(simulate);
+  add("--transport", options.launch.transport, "NAME", "auto, shm, tcp, thunderbolt or a plug-in");
+  add("--algorithm", options.algorithm, "NAME", "Override the cost model's choice");
+  add("--sizes", options.sizes, "LIST", "Of the larger buffer, such as 8,14K,1M")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add("-r,--root", options.root, "RANK", "For --sizes and --json (default 0)")
+      ->check(between(0, BOLTCCL_MAX_RANKS - 1));
+  add("--json", options.json_path, "FILE", "Also save the plan here");
+}
+
 // `unparsed` begins at the first word that was no flag of ours, and `tail` at "--", if any.
 Words program_to_run(Words unparsed, const Words& tail) {
   if (unparsed.empty()) {
@@ -171,6 +195,12 @@ int dispatch(const Words& words) {
   setup::Options setup_options;
   const CLI::App* setup_app = add_setup(app, setup_options);
 
+  PlanOptions plan_options;
+  CLI::App* plan =
+      app.add_subcommand("plan", "Show a job's links and schedules, without running it");
+  plan->footer("Example: boltccl plan all_reduce --hostfile hosts.json --sizes 14K,16M");
+  add_plan_flags(*plan, plan_options);
+
   // A program's own arguments stay away from the parser, which would reinterpret some.
   const bool runs = !words.empty() && words.front() == "run";
   const auto tail = runs ? std::ranges::find(words, "--") : words.end();
@@ -184,6 +214,7 @@ int dispatch(const Words& words) {
 
   if (doctor_app->parsed()) return doctor::run(doctor_options);
   if (setup_app->parsed()) return setup::run(setup_options);
+  if (plan->parsed()) return run_plan(plan_options);
   if (bench->parsed()) {
     if (!is_launched_rank()) settle_simulation(bench_options.launch, true);
     return run_bench(bench_options, words);

@@ -93,6 +93,24 @@ void add_objects(Objects& objects, const Port& port, int (Slots::*count)() const
 
 }  // namespace
 
+std::string hostfile_of(const Spec& spec) {
+  using nlohmann::json;
+  constexpr double least_latency_us = 0.001;
+  const Spec named = with_device_names(spec);
+  json hosts = json::array();
+  for (const json& row : json::parse(matrix_of(named))) {
+    hosts.push_back({{"ssh", fmt::format("simulated-{}", hosts.size())}, {"rdma", row}});
+  }
+  for (const Cable& cable : named.cables) {
+    for (int end = 0; end < 2; ++end) {
+      hosts[cable.hosts[end]]["speeds"][cable.devices[end]] = {
+          {"gigabytes_per_second", cable.wires[end].gigabytes_per_second},
+          {"latency_us", std::max(cable.wires[end].latency_us, least_latency_us)}};
+    }
+  }
+  return hosts.dump();
+}
+
 struct Cluster::Parts {
   explicit Parts(Spec described)
       : spec(with_device_names(std::move(described))),

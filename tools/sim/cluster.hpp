@@ -48,6 +48,9 @@ using Environment = std::vector<std::pair<std::string, std::string>>;
 // libboltccl_sim in the library folder beside the running program's folder.
 std::filesystem::path find_library();
 
+// A hostfile for the cluster, which declares each cable's speed. Host N is called simulated-N.
+std::string hostfile_of(const Spec& spec);
+
 // Any thread may call the methods while ranks run. Where they take a cable and a host, they cover
 // the cable ends that match both.
 class Cluster {

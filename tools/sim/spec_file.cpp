@@ -156,14 +156,27 @@ Spec spec_of(const Value& root) {
   return spec;
 }
 
+Wire wire_leaving(const settings::Cabling::Host& host, const std::string& device) {
+  Wire wire;
+  for (const settings::Cabling::Speed& speed : host.speeds) {
+    if (speed.device != device) continue;
+    if (speed.rate > 0) wire.gigabytes_per_second = speed.rate / 1e9;
+    if (speed.latency > 0) wire.latency_us = speed.latency * 1e6;
+  }
+  return wire;
+}
+
 Spec spec_of(const settings::Cabling& cabling) {
   Spec spec = {.hosts = cabling.size()};
   for (int host = 0; host < spec.hosts; ++host) {
     for (int peer = host + 1; peer < spec.hosts; ++peer) {
       const std::vector<std::string>& near = cabling.devices(host, peer);
       for (std::size_t index = 0; index < near.size(); ++index) {
-        spec.cables.push_back(
-            {.hosts = {host, peer}, .devices = {near[index], cabling.devices(peer, host)[index]}});
+        const std::string& far = cabling.devices(peer, host)[index];
+        spec.cables.push_back({.hosts = {host, peer},
+                               .wires = {wire_leaving(cabling.host(host), near[index]),
+                                         wire_leaving(cabling.host(peer), far)},
+                               .devices = {near[index], far}});
       }
     }
   }

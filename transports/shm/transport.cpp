@@ -31,14 +31,7 @@ class ShmLink final : public Link {
         reader_(memory_.data() + incoming_ring * Ring::footprint(geometry), geometry),
         doorbell_(std::move(doorbell)) {}
 
-  [[nodiscard]] LinkTraits traits() const override {
-    return {.latency = 2e-7,
-            .rate = 1e12,
-            .cpu_per_message = 5e-8,
-            .cpu_per_byte = 4e-11,
-            .piece_bytes = piece_bytes,
-            .window_bytes = 2 * lap_bytes};
-  }
+  [[nodiscard]] LinkTraits traits() const override { return nominal_traits(); }
 
   std::optional<std::size_t> send(const Header& header,
                                   std::span<const std::byte> payload) override {
@@ -113,6 +106,15 @@ class ShmTransport final : public Transport {
 };
 
 }  // namespace
+
+LinkTraits nominal_traits() {
+  return {.latency = 2e-7,
+          .rate = 1e12,
+          .cpu_per_message = 5e-8,
+          .cpu_per_byte = 4e-11,
+          .piece_bytes = piece_bytes,
+          .window_bytes = 2 * lap_bytes};
+}
 
 std::unique_ptr<Transport> make_transport() { return std::make_unique<ShmTransport>(); }
 

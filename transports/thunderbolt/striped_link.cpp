@@ -1,8 +1,10 @@
 #include "thunderbolt/striped_link.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "platform/fail.hpp"
+#include "thunderbolt/transport.hpp"
 
 namespace boltccl::thunderbolt {
 namespace {
@@ -29,6 +31,15 @@ std::size_t least_for(const Lane& bulk) {
   fail(BOLTCCL_LINK_FAILED, "{}: {}", cable.terms().name, cause);
 }
 
+constexpr LinkTraits no_cable = {cable_latency, 0, cpu_per_message, cpu_per_byte, 0, 0, 0};
+
+void add_cable(LinkTraits& traits, const LaneShape& widest) {
+  traits.rate += cable_rate;
+  traits.frame_bytes += frame_bytes;
+  traits.piece_bytes += piece_frames / widest.slot_frames() * widest.payload_bytes();
+  traits.window_bytes = window_pieces * traits.piece_bytes;
+}
+
 // Errors from below name no cable, since start-up words them differently.
 template <class Action>
 auto on_cable(Cable& cable, Action action) {
@@ -41,26 +52,32 @@ auto on_cable(Cable& cable, Action action) {
 
 }  // namespace
 
+LinkTraits nominal_traits(const Options& options, std::size_t cables) {
+  const std::size_t slot = std::bit_floor(std::min(options.largest_bulk_slot, greatest_bulk_slot));
+  LinkTraits traits = no_cable;
+  for (std::size_t cable = 0; cable < cables; ++cable) {
+    add_cable(traits, slot < least_bulk_slot ? LaneShape::small() : LaneShape::bulk(slot));
+  }
+  return traits;
+}
+
 template <class Action>
 void StripedLink::on_each_cable(Action action) {
   for (Cable& cable : cables_) on_cable(cable, action);
 }
 
-StripedLink::StripedLink(std::vector<Cable> cables) : cables_(std::move(cables)) {
-  traits_ = {cable_latency, 0, cpu_per_message, cpu_per_byte, 0, 0, 0};
+StripedLink::StripedLink(std::vector<Cable> cables)
+    : cables_(std::move(cables)), traits_(no_cable) {
   std::size_t slack = 0;
   for (Cable& cable : cables_) {
     const LaneShape& widest = cable.lanes().back().shape();
-    traits_.rate += cable_rate;
-    traits_.frame_bytes += frame_bytes;
-    traits_.piece_bytes += piece_frames / widest.slot_frames() * widest.payload_bytes();
+    add_cable(traits_, widest);
     if (!cable.bulk()) continue;
     ++round_slots_;
     round_bytes_ += widest.payload_bytes();
     slack = widest.payload_bytes() - least_for(*cable.bulk());
   }
   round_bytes_ -= slack;
-  traits_.window_bytes = window_pieces * traits_.piece_bytes;
 }
 
 // Bulk slots go out in rounds of one for each cable. What is too short for a round is spread frame

@@ -22,4 +22,7 @@ struct Options {
 // so that a missing library is reported at both ends.
 std::unique_ptr<Transport> make_transport(const Options& options = {});
 
+// What a link reports if each of its `cables` passes the warm-up at full size.
+LinkTraits nominal_traits(const Options& options, std::size_t cables);
+
 }  // namespace boltccl::thunderbolt

@@ -63,14 +63,17 @@ timing::Clock clock_of_rank(const SimulationOptions& options) {
 }
 
 Simulation::Simulation(const SimulationOptions& options) {
-  if (options.spec) cluster_.emplace(*options.spec);
+  if (!options.spec) return;
+  cluster_.emplace(*options.spec);
+  hostfile_.emplace(sim::hostfile_of(*options.spec));
 }
 
 void Simulation::set_variables(int rank, std::map<std::string, std::string>& variables) const {
   if (!cluster_) return;
   for (const auto& [name, value] : cluster_->environment(rank)) variables[name] = value;
-  // An inherited value of either would outrank the device matrix.
-  variables["BOLTCCL_HOSTFILE"] = variables["JACCL_IBV_DEVICES"] = variables["MLX_IBV_DEVICES"];
+  variables["BOLTCCL_HOSTFILE"] = hostfile_->path();
+  // An inherited value would outrank the device matrix.
+  variables["JACCL_IBV_DEVICES"] = variables["MLX_IBV_DEVICES"];
   // Hosts of different names share no memory, so a pair without a cable is left with TCP.
   variables["BOLTCCL_HOST"] = fmt::format("simulated-{}", rank);
   variables[slow_down_variable] = fmt::format("{}", cluster_->spec().slow_down);

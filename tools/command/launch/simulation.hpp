@@ -6,6 +6,7 @@
 #include <string>
 
 #include "command/timing/method.hpp"
+#include "platform/inherited_file.hpp"
 #include "sim/cluster.hpp"
 
 namespace boltccl::command {
@@ -41,6 +42,7 @@ class Simulation {
 
  private:
   std::optional<sim::Cluster> cluster_;
+  std::optional<platform::InheritedFile> hostfile_;
 };
 
 }  // namespace boltccl::command
