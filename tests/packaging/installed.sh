@@ -9,6 +9,6 @@ library=$(find "$prefix" -name libboltccl.so -o -name libboltccl.dylib)
 if [ -n "$library" ]; then "$here/check_exports.sh" "$library"; fi
 
 if [ -e "$1/bin/boltccl" ]; then
-  echo "The installed command"
-  "$prefix/bin/boltccl" run -n 2 -- "$scratch/hello"
+  echo "The installed command and simulator"
+  "$prefix/bin/boltccl" run -n 2 --simulate mesh -- "$scratch/hello"
 fi

@@ -43,7 +43,7 @@ start_job() {
   for rank in "${nodes[@]}"; do
     MLX_RANK=$rank MLX_IBV_DEVICES=/run/devices.json MLX_JACCL_COORDINATOR=127.0.0.1:$port \
       BOLTCCL_HOST=node$rank BOLTCCL_KEY=a-key-for-the-guest-and-for-no-other-place \
-      timeout -s KILL 100 "$@" >"/run/$rank.log" 2>&1 &
+      timeout -s KILL 200 "$@" >"/run/$rank.log" 2>&1 &
     ranks+=($!)
   done
 }

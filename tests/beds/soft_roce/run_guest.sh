@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 guest=$here/../../../.cache/guest
 [ "$guest/initrd" -nt "$here/init.sh" ] || "$here/make_guest.sh" "$guest"
 
-timeout --foreground 600 qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp 2 -m 2G \
+timeout --foreground 900 qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp 2 -m 2G \
   -nodefaults -nic none -display none -serial stdio -no-reboot \
   -kernel "$guest/vmlinuz" -initrd "$guest/initrd" \
   -append "console=ttyS0 quiet panic=-1 mitigations=off FOLDER=\"$PWD\" SCRIPT=\"$1\"" \

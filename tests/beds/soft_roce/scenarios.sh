@@ -46,7 +46,7 @@ ends_in_error() {
 }
 
 make_mesh
-judge "the benchmark" passes build/bin/boltccl bench all_reduce --sizes 8,14K,640K --iters 1
+judge "the benchmark" passes build/bin/boltccl bench all_reduce --sizes 8,14K,640K --iters 1 --placement out
 judge "a random program" passes build/bin/random_program 1 100 1000000
 
 for count in 256 262144; do
