@@ -22,7 +22,7 @@ packages:
 
 demo: packages all
 	$(SWEEP) -e 16M --ranks 2
-	$(SWEEP) -e 2M --ranks 4 --simulate mesh
+	$(SWEEP) -e 2M --ranks 4 --simulate mesh --slow-down 200
 
 test:
 	@scripts/install_packages build test
