@@ -11,7 +11,6 @@ set(CMAKE_C_COMPILER ${ZIG} cc ${target})
 set(CMAKE_CXX_COMPILER ${ZIG} c++ ${target})
 set(CMAKE_CXX_LINKER_LAUNCHER ${CMAKE_CURRENT_LIST_DIR}/link_for_macos.sh)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-set(_CURRENT_OSX_VERSION 14.4)  # CMake asks a real Mac for this, and uses no @rpath without it
 find_program(CMAKE_AR llvm-ar-19 REQUIRED)
 find_program(CMAKE_RANLIB llvm-ranlib-19 REQUIRED)
 find_program(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool-19 REQUIRED)

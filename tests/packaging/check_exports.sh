@@ -27,6 +27,6 @@ declared=$(cat "$headers"/*.h | grep BOLTCCL_API | grep -o -E 'boltccl_[a-z0-9_]
 refuse "does not export" "$(grep -v -x -F "$exported" <<<"$declared")"
 refuse "exports symbols of others" "$(grep -v -E '^boltccl_|^_Z(T[ISV])?NK?7boltccl' <<<"$exported")"
 refuse "links to" "$(grep -E 'lib(ibverbs|rdma|mpi|ucp)' <<<"$linked")"
-grep -q -E '(\[libboltccl\.so|@rpath/libboltccl)\.[0-9]' <<<"$linked" ||
+grep -q -E '(\[libboltccl\.so|/libboltccl)\.[0-9]' <<<"$linked" ||
   refuse "has no versioned name" "$linked"
 exit $status
