@@ -1,3 +1,5 @@
+#include <fmt/format.h>  // with core.h alone, clang 19 cannot link format_to against fmt 9
+
 #include <array>
 #include <new>
 #include <string>
