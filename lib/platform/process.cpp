@@ -17,6 +17,7 @@
 #include <filesystem>
 
 #include "platform/fail.hpp"
+#include "platform/variables.hpp"
 
 namespace boltccl::platform {
 namespace {
@@ -59,6 +60,8 @@ void become(const Program& program, char** arguments, char** variables) {
 }
 
 }  // namespace
+
+std::vector<std::string> variables_of_this_process() { return environment_with({}); }
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};

@@ -3,7 +3,7 @@ if(NOT TARGET boltccl_command)
 endif()
 
 boltccl_test(doctor boltccl_doctor)
-target_sources(doctor_test PRIVATE lab.cpp stand_ins.cpp ../command/invocation.cpp)
+target_sources(doctor_test PRIVATE lab.cpp sshd.cpp stand_ins.cpp ../command/invocation.cpp)
 target_include_directories(doctor_test PRIVATE ../command)
 target_compile_options(doctor_test PRIVATE -O0)
 target_compile_definitions(doctor_test PRIVATE BOLTCCL_COMMAND="$<TARGET_FILE:boltccl_command>"

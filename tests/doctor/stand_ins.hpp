@@ -1,15 +1,13 @@
 // A lab's Macs as hosts behind a real sshd on loopback, each with its own home and commands.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "invocation.hpp"
 #include "lab.hpp"
+#include "sshd.hpp"
 
 namespace boltccl::test {
-
-void write_text(const std::string& path, const std::string& text);
 
 class StandIns {
  public:

@@ -17,11 +17,18 @@ target_compile_options(boltccl_doctor PRIVATE -O0)
 set_target_properties(boltccl_doctor PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(boltccl_doctor PUBLIC boltccl_command_base boltccl_settings)
 
+# Starting ranks, which is likewise built to build quickly.
+file(GLOB launch_sources CONFIGURE_DEPENDS launch/*.[ch]pp)
+add_library(boltccl_launch STATIC ${launch_sources})
+target_compile_options(boltccl_launch PRIVATE -Og)
+set_target_properties(boltccl_launch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(boltccl_launch PUBLIC boltccl boltccl_command_base boltccl_settings boltccl_sim_control)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp)
-list(REMOVE_ITEM sources ${base_sources} ${doctor_sources})
+list(REMOVE_ITEM sources ${base_sources} ${doctor_sources} ${launch_sources})
 add_executable(boltccl_command ${sources})
 set_target_properties(boltccl_command PROPERTIES OUTPUT_NAME boltccl)
-target_link_libraries(boltccl_command PRIVATE boltccl_doctor)
+target_link_libraries(boltccl_command PRIVATE boltccl_doctor boltccl_launch)
 target_link_libraries(boltccl_command PRIVATE
                       boltccl boltccl_platform boltccl_sim_control CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS boltccl_command)

@@ -9,6 +9,7 @@
 
 #include "command/bench/bench.hpp"
 #include "command/doctor/flags.hpp"
+#include "command/launch/agent.hpp"
 #include "command/launch/job.hpp"
 #include "command/launch/simulation_flags.hpp"
 #include "command/output.hpp"
@@ -37,7 +38,8 @@ CLI::Validator between(int low, int high) {
 
 void add_launch_flags(CLI::App& app, LaunchOptions& options, const std::string& ranks_flag) {
   const std::string group = "Launch";
-  app.add_option(ranks_flag, options.ranks, "Ranks to start on this machine (default 2)")
+  app.add_option(ranks_flag, options.ranks,
+                 "Ranks to start (default 2, or all that the hostfile lists)")
       ->option_text("N")
       ->check(between(1, BOLTCCL_MAX_RANKS))
       ->group(group);
@@ -50,7 +52,21 @@ void add_launch_flags(CLI::App& app, LaunchOptions& options, const std::string& 
       ->group(group);
   app.add_flag("--no-bind", options.no_bind, "Do not divide the cores among the ranks")
       ->group(group);
+  add_text_flag(app, "--cwd", options.directory, "DIR", "The ranks' working directory")
+      ->group(group);
+  app.add_option("--env", options.variables, "Set a variable in every rank; may be repeated")
+      ->option_text("NAME[=VALUE]")
+      ->allow_extra_args(false)
+      ->group(group);
+  CLI::Option* hostfile = add_text_flag(app, "--hostfile", options.hostfile, "FILE",
+                                        "Start them over ssh: an MLX hostfile or a list of hosts")
+                              ->group(group);
+  add_text_flag(app, "--remote-command", options.remote_command, "PATH",
+                "Where boltccl is on the hosts (default: as here)")
+      ->needs(hostfile)
+      ->group(group);
   add_simulation_flags(app, options.simulation);
+  hostfile->excludes("--simulate");
 }
 
 void add_size_flags(CLI::App& app, BenchOptions& options) {
@@ -175,6 +191,7 @@ Words program_to_run(Words unparsed, const Words& tail) {
 }
 
 int dispatch(const Words& words) {
+  if (words == Words{agent_word}) return serve_as_agent();
   CLI::App app("Collective communication over Thunderbolt RDMA, TCP and shared memory", "boltccl");
   app.set_version_flag("--version", fmt::format("boltccl {}", boltccl_version()));
   app.require_subcommand(0, 1);
@@ -216,12 +233,12 @@ int dispatch(const Words& words) {
   if (setup_app->parsed()) return setup::run(setup_options);
   if (plan->parsed()) return run_plan(plan_options);
   if (bench->parsed()) {
-    if (!is_launched_rank()) settle_simulation(bench_options.launch, true);
+    if (!is_launched_rank()) settle_launch(bench_options.launch, true);
     return run_bench(bench_options, words);
   }
   if (!run->parsed()) refuse("name a command\n\n{}", app.help());
   job.arguments = program_to_run(run->remaining(), {tail, words.end()});
-  settle_simulation(job.options, false);
+  settle_launch(job.options, false);
   return run_job(job);
 }
 

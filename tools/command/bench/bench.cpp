@@ -122,8 +122,12 @@ int join_as_rank(const BenchOptions& options) {
 
 int launch_ranks(const BenchOptions& options, const std::vector<std::string>& arguments) {
   const int ranks = options.launch.rank_count();
-  require_memory(plan_sweep(options, ranks).largest_bytes(), ranks);
-  if (!options.json_path.empty()) require_savable(options.json_path);
+  const std::size_t largest_bytes = plan_sweep(options, ranks).largest_bytes();
+  // Elsewhere, the ranks check these for themselves.
+  if (!options.launch.hosts) require_memory(largest_bytes, ranks);
+  if (!options.launch.hosts && options.launch.directory.empty() && !options.json_path.empty()) {
+    require_savable(options.json_path);
+  }
 
   Job job{options.launch, arguments, false};
   job.arguments.insert(job.arguments.begin(), platform::executable_path());

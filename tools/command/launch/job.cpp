@@ -1,43 +1,25 @@
 #include "command/launch/job.hpp"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <numeric>
 
 #include "command/launch/input.hpp"
 #include "command/launch/line_relay.hpp"
+#include "command/launch/local_crew.hpp"
+#include "command/launch/remote_crew.hpp"
 #include "command/launch/reserved_port.hpp"
 #include "command/launch/signals.hpp"
 #include "command/launch/supervisor.hpp"
-#include "command/launch/watchdog.hpp"
 #include "command/status.hpp"
-#include "platform/placement.hpp"
-#include "platform/process.hpp"
 
 namespace boltccl::command {
 namespace {
-
-std::string make_key() {
-  std::array<unsigned char, 32> secret{};
-  if (::getentropy(secret.data(), secret.size()) != 0) fail_system("make a job key");
-  std::string hex;
-  for (const unsigned char byte : secret) hex += fmt::format("{:02x}", byte);
-  return hex;
-}
-
-std::map<std::string, std::string> job_variables(const LaunchOptions& options, int port) {
-  const char* inherited = std::getenv("BOLTCCL_TRANSPORT");
-  const char* fallback = inherited != nullptr ? inherited : "auto";
-  return {{"BOLTCCL_WORLD_SIZE", std::to_string(options.rank_count())},
-          {"BOLTCCL_COORDINATOR", fmt::format("127.0.0.1:{}", port)},
-          {"BOLTCCL_KEY", make_key()},
-          {"BOLTCCL_TRANSPORT", options.transport.empty() ? fallback : options.transport}};
-}
 
 // Otherwise a socket could take a closed stream's number, and be handed the ranks' output.
 void plug_closed_streams() {
@@ -46,48 +28,48 @@ void plug_closed_streams() {
   }
 }
 
-Outcome run_to_end(const Job& job) {
-  plug_closed_streams();
-  const int count = job.options.rank_count();
-  platform::allow_descriptors(2 * static_cast<std::size_t>(count) + 64);
-  const Watchdog watchdog;  // first, so that it holds none of the descriptors below
-  const Simulation simulation(job.options.simulation);
+// Threads begin only here, when the last fork is done.
+Outcome supervise(const Job& job, const Signals& signals, Crew& crew, Input& input,
+                  LineRelay& relay) {
+  input.start();
+  relay.start();
+  return Supervisor(signals, crew, relay, job.keep_going).finish();
+}
+
+Outcome run_here(const Job& job) {
+  const LaunchOptions& options = job.options;
+  Share share{std::vector<int>(options.rank_count()), job.arguments, job_variables(options),
+              options.tag_output, options.no_bind};
+  std::iota(share.ranks.begin(), share.ranks.end(), 0);
+  const Simulation simulation(options.simulation);
   const ReservedPort port;
-  std::optional<platform::Cores> cores;
-  if (!job.options.no_bind && count > 1) cores.emplace();
+  share.variables.emplace("BOLTCCL_COORDINATOR", fmt::format("127.0.0.1:{}", port.number()));
+  if (!options.directory.empty()) enter_directory(options.directory, share.variables);
+
+  const Signals signals;
+  LocalCrew crew(std::move(share));
+  Input input(job.reads_input);
+  LineRelay relay;
+  crew.start(signals, relay, input.descriptor(),
+             [&](int rank, Variables& variables) { simulation.set_variables(rank, variables); });
+  Outcome outcome = supervise(job, signals, crew, input, relay);
+  outcome.status = simulation.judge(outcome.status, outcome.stop_signal != 0);
+  return outcome;
+}
+
+Outcome run_on_hosts(const Job& job) {
   const Signals signals;
   Input input(job.reads_input);
   LineRelay relay;
-  Supervisor supervisor(signals, relay, job.keep_going);
-
-  platform::Program program{job.arguments, job_variables(job.options, port.number())};
-  for (int rank = 0; rank < count; ++rank) {
-    const std::string tag = job.options.tag_output ? fmt::format("[{}] ", rank) : "";
-    const platform::Descriptor output = relay.open(STDOUT_FILENO, tag);
-    const platform::Descriptor errors = relay.open(STDERR_FILENO, tag);
-    program.streams = {rank == 0 ? input.descriptor() : -1, output.get(), errors.get()};
-    program.variables["BOLTCCL_RANK"] = std::to_string(rank);
-    simulation.set_variables(rank, program.variables);
-    program.prepare = [&] {
-      watchdog.enlist_this_group();
-      signals.restore();
-      if (cores) cores->bind_to_share(rank, count);
-    };
-    supervisor.start(program);
-  }
-
-  // Threads begin only now that the last fork is done.
-  input.start();
-  relay.start();
-  Outcome outcome = supervisor.finish();
-  outcome.status = simulation.judge(outcome.status);
-  return outcome;
+  RemoteCrew crew(job, signals, relay, input.descriptor());
+  return supervise(job, signals, crew, input, relay);
 }
 
 }  // namespace
 
 int run_job(const Job& job) {
-  const Outcome outcome = run_to_end(job);
+  plug_closed_streams();
+  const Outcome outcome = job.options.hosts ? run_on_hosts(job) : run_here(job);
   // A shell leaves its loop on Ctrl-C only if the command died of it.
   if (outcome.stop_signal != 0) std::raise(outcome.stop_signal);
   return outcome.status;

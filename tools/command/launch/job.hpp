@@ -1,24 +1,12 @@
 // Starts the ranks of a job and sees them all to their end.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "command/launch/simulation.hpp"
+#include "command/launch/options.hpp"
 
 namespace boltccl::command {
-
-// The flags of every command that starts ranks.
-struct LaunchOptions {
-  std::optional<int> ranks;
-  std::string transport;  // empty leaves it to BOLTCCL_TRANSPORT
-  bool tag_output = false;
-  bool no_bind = false;
-  SimulationOptions simulation;
-
-  [[nodiscard]] int rank_count() const { return ranks.value_or(2); }
-};
 
 struct Job {
   LaunchOptions options;

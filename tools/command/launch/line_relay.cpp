@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "command/output.hpp"
 #include "platform/fail.hpp"
 #include "platform/process.hpp"
 
@@ -52,7 +53,8 @@ class LineRelay::Pump {
   std::vector<Source> sources;
   Descriptor keep_waiting;
   Descriptor finished;
-  std::atomic<bool> reader_left = false;
+  Descriptor broken;
+  std::array<Sink, 3> sinks{};  // by stream
   std::atomic<bool> lost_output = false;
 
   void run() {
@@ -114,26 +116,30 @@ class LineRelay::Pump {
     source.held.erase(0, length);
   }
 
-  // When a sink breaks, so do the pipes that feed it: the ranks meet the fault as if it were
-  // theirs.
-  void write(int sink, std::string_view text) {
-    if (platform::write_all(sink, text)) return;
-    if (const int cause = errno; cause == EPIPE) {
-      reader_left = true;
-    } else if (!lost_output.exchange(true)) {
+  void write(int stream, std::string_view text) {
+    int& sink = sinks[stream].descriptor;
+    if (sink < 0 || platform::write_all(sink, text)) return;
+    if (const int cause = errno; cause != EPIPE && !lost_output.exchange(true)) {
       platform::write_all(STDERR_FILENO, fmt::format("boltccl: cannot write the output: {}\n",
                                                      std::generic_category().message(cause)));
     }
-    for (Source& source : sources) {
-      if (source.sink == sink) source.pipe = {};
-    }
+    sink = -1;
+    broken = {};
   }
 
   std::unique_ptr<std::array<char, pipe_bytes>> buffer_{new std::array<char, pipe_bytes>};
   std::array<const Source*, 3> unfinished_{};  // for each sink, whose line is still open
 };
 
-LineRelay::LineRelay() : pump_(std::make_shared<Pump>()) {
+LineRelay::LineRelay()
+    : LineRelay({STDOUT_FILENO, ::isatty(STDOUT_FILENO) != 0},
+                {STDERR_FILENO, ::isatty(STDERR_FILENO) != 0}) {}
+
+LineRelay::LineRelay(Sink output, Sink errors) : pump_(std::make_shared<Pump>()) {
+  pump_->sinks = {Sink{-1, false}, output, errors};
+  platform::Pipe breaking = platform::make_pipe();
+  broken_ = std::move(breaking.read);
+  pump_->broken = std::move(breaking.write);
   platform::Pipe waiting = platform::make_pipe();
   platform::Pipe finishing = platform::make_pipe();
   keep_waiting_ = std::move(waiting.write);
@@ -142,23 +148,27 @@ LineRelay::LineRelay() : pump_(std::make_shared<Pump>()) {
   pump_->finished = std::move(finishing.write);
 }
 
-Descriptor LineRelay::open(int sink, const std::string& tag) {
-  platform::Pipe pipe = platform::make_pipe();
+void LineRelay::add(Descriptor pipe, int stream, const std::string& tag) {
   // On a terminal, a progress bar ends its line with a carriage return.
-  pump_->sources.push_back({std::move(pipe.read), sink, tag, ::isatty(sink) ? "\r\n" : "\n"});
-  return std::move(pipe.write);
+  const char* line_ends = pump_->sinks[stream].is_terminal ? "\r\n" : "\n";
+  pump_->sources.push_back({std::move(pipe), stream, tag, line_ends});
 }
 
 void LineRelay::start() {
-  notes_ = open(STDERR_FILENO, "boltccl: ");  // last, so that a rank's last words come first
+  platform::Pipe notes = platform::make_pipe();
+  notes_ = std::move(notes.write);
+  add(std::move(notes.read), STDERR_FILENO, "boltccl: ");  // last, so a rank's last words lead
   std::thread([pump = pump_] { pump->run(); }).detach();
 }
 
 void LineRelay::note(std::string_view text) const {
-  platform::write_all(notes_.get(), fmt::format("{}\n", text));
+  if (notes_) {
+    platform::write_all(notes_.get(), fmt::format("{}\n", text));
+  } else {
+    complain(text);
+  }
 }
 
-bool LineRelay::reader_left() const { return pump_->reader_left; }
 bool LineRelay::lost_output() const { return pump_->lost_output; }
 
 }  // namespace boltccl::command

@@ -12,11 +12,17 @@ namespace boltccl::command {
 // its own, so that a stalled reader cannot keep the launcher from stopping the job.
 class LineRelay {
  public:
-  LineRelay();
+  struct Sink {
+    int descriptor;
+    bool is_terminal;
+  };
 
-  // Returns the end of a pipe whose lines go to the descriptor `sink`, each behind `tag`.
-  platform::Descriptor open(int sink, const std::string& tag);
-  // Called after the last open().
+  LineRelay();
+  LineRelay(Sink output, Sink errors);
+
+  // The lines from `pipe` go to standard output or error, as `stream` says, each behind `tag`.
+  void add(platform::Descriptor pipe, int stream, const std::string& tag);
+  // Called after the last add().
   void start();
 
   // Adds a line of the launcher's own to standard error.
@@ -28,8 +34,9 @@ class LineRelay {
   // Becomes readable when every pipe has ended and all is delivered.
   [[nodiscard]] int finished() const { return finished_.get(); }
 
-  [[nodiscard]] bool reader_left() const;
-  // A sink failed for any other reason, such as a full disk.
+  // Becomes readable when a sink fails. What was meant for it is dropped from then on.
+  [[nodiscard]] int broken() const { return broken_.get(); }
+  // It failed for a reason other than its reader's leaving, such as a full disk.
   [[nodiscard]] bool lost_output() const;
 
  private:
@@ -39,6 +46,7 @@ class LineRelay {
   platform::Descriptor notes_;
   platform::Descriptor keep_waiting_;
   platform::Descriptor finished_;
+  platform::Descriptor broken_;
 };
 
 }  // namespace boltccl::command

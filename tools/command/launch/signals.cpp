@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "platform/fail.hpp"
+#include "platform/waiting.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -21,13 +22,12 @@ void record(int number, siginfo_t* info, void* /*context*/) {
   errno = saved;
 }
 
-int milliseconds_until(Deadline deadline) {
-  using namespace std::chrono;
-  if (!deadline) return -1;
-  return std::max(0, static_cast<int>(ceil<milliseconds>(*deadline - steady_clock::now()).count()));
-}
-
 }  // namespace
+
+bool is_ready(int descriptor) {
+  pollfd watched{descriptor, POLLIN, 0};
+  return ::poll(&watched, 1, 0) > 0;
+}
 
 Signals::Signals() : events_(platform::make_pipe()) {
   ::fcntl(events_.write.get(), F_SETFL, O_NONBLOCK);
@@ -54,12 +54,12 @@ void Signals::restore() const {
   for (std::size_t i = 0; i < numbers.size(); ++i) ::sigaction(numbers[i], &previous_[i], nullptr);
 }
 
-Signals::Event Signals::wait(Deadline deadline, int descriptor) const {
-  std::array<pollfd, 2> watched = {{{events_.read.get(), POLLIN, 0}, {descriptor, POLLIN, 0}}};
-  while (::poll(watched.data(), watched.size(), milliseconds_until(deadline)) < 0) {
-    if (errno != EINTR) fail_system("wait for the ranks");
-  }
-  if (watched[0].revents == 0) return {.ready = watched[1].revents != 0};
+Signals::Event Signals::wait(Watched watched, Deadline deadline) const {
+  watched.push_back({events_.read.get(), POLLIN, 0});
+  std::erase_if(watched, [](const pollfd& one) { return one.fd < 0; });
+  platform::wait_for_any(watched,
+                         deadline ? std::min<Clock::duration>(time_until(*deadline), tick) : tick);
+  if (!is_ready(events_.read.get())) return {};
   Event event;
   if (::read(events_.read.get(), &event, sizeof event) < 0) fail_system("read a signal");
   return event;

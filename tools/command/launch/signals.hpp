@@ -1,30 +1,39 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/types.h>
 
 #include <array>
 #include <chrono>
 #include <csignal>
 #include <optional>
+#include <vector>
 
+#include "platform/clock.hpp"
 #include "platform/process.hpp"
 
 namespace boltccl::command {
 
-using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+using Deadline = std::optional<Clock::time_point>;
+using Watched = std::vector<pollfd>;  // a negative descriptor is passed over
 
 // How long ranks get to act on bad news before the next, harsher step.
 inline constexpr std::chrono::seconds grace{1};
+// The library takes 2 s at most.
+inline constexpr std::chrono::seconds time_to_close_links{3};
+// No wait for an event is longer.
+inline constexpr std::chrono::seconds tick{1};
+
+// Whether a read would return at once.
+bool is_ready(int descriptor);
 
 // Turns the signals that concern a launcher into events. A broken pipe, or a terminal that
 // belongs to another job, only fails the call that meets it. At most one exists at a time.
 class Signals {
  public:
-  // With no signal and nothing ready, the deadline has passed.
   struct Event {
-    int signal = 0;
+    int signal = 0;  // zero if the wait ended otherwise
     pid_t from = 0;
-    bool ready = false;
   };
 
   Signals();
@@ -32,8 +41,8 @@ class Signals {
   Signals& operator=(const Signals&) = delete;
   ~Signals() { restore(); }
 
-  // Waits for a signal, the deadline, or for `descriptor` to become readable.
-  Event wait(Deadline deadline, int descriptor = -1) const;
+  // Waits for a signal, a descriptor, the deadline or the next tick.
+  Event wait(Watched watched, Deadline deadline) const;
 
   // Puts back the handling that this process began with.
   void restore() const;

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "command/launch/job.hpp"
+#include "command/launch/options.hpp"
 #include "command/output.hpp"
 #include "command/status.hpp"
 
@@ -79,21 +79,21 @@ void Simulation::set_variables(int rank, std::map<std::string, std::string>& var
   variables[slow_down_variable] = fmt::format("{}", cluster_->spec().slow_down);
 }
 
-int Simulation::judge(int status) const {
+int Simulation::judge(int status, bool was_interrupted) const {
   if (!cluster_) return status;
   if (const auto violations = cluster_->violations(); !violations.empty()) {
     complain(fmt::format("the run fails: {}", violations.front().message));
     return status == exit_sound ? exit_fault : status;
   }
-  // A rank that failed or was stopped had no chance to clean up.
+  // A rank that failed had no chance to clean up.
   const sim::Objects leaked = cluster_->leaked_objects();
-  if (status != exit_sound || leaked.total() == 0) return status;
+  if ((status != exit_sound && !was_interrupted) || leaked.total() == 0) return status;
   complain(fmt::format(
       "the run fails: its ranks leaked verbs objects (contexts: {}, protection domains: {}, memory "
       "regions: {}, completion queues: {}, queue pairs: {}), which a Mac may hold until it reboots",
       leaked.contexts, leaked.protection_domains, leaked.memory_regions, leaked.completion_queues,
       leaked.queue_pairs));
-  return exit_fault;
+  return was_interrupted ? status : exit_fault;
 }
 
 }  // namespace boltccl::command

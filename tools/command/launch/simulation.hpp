@@ -38,7 +38,7 @@ class Simulation {
 
   void set_variables(int rank, std::map<std::string, std::string>& variables) const;
   // Reports broken rules and leaked objects, and returns the job's status in view of them.
-  [[nodiscard]] int judge(int status) const;
+  [[nodiscard]] int judge(int status, bool was_interrupted) const;
 
  private:
   std::optional<sim::Cluster> cluster_;

@@ -5,26 +5,21 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <utility>
 
 #include "command/status.hpp"
 
 namespace boltccl::command {
 namespace {
 
-Deadline after_grace() { return std::chrono::steady_clock::now() + grace; }
+// A rank that outlasts SIGKILL by this long is stuck in the kernel, or its host is out of reach.
+constexpr std::chrono::seconds time_to_die{5};
 
-std::string describe(const platform::Ending& ending) {
-  if (ending.signal == 0) return fmt::format("exited with status {}", ending.status);
-  return fmt::format("was killed by signal {} ({})", ending.signal, ::strsignal(ending.signal));
+std::string listing_of(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() > 1 ? "s" : "", fmt::join(ranks, ", "));
 }
 
 }  // namespace
-
-void Supervisor::start(const platform::Program& program) {
-  ranks_.emplace_back(program);
-  running_.push_back(static_cast<int>(ranks_.size()) - 1);
-}
 
 Outcome Supervisor::finish() {
   await_ranks();
@@ -33,13 +28,24 @@ Outcome Supervisor::finish() {
   return outcome_;
 }
 
+// Links are closed even after the last rank, since what it left running may hold some.
 void Supervisor::await_ranks() {
-  while (!running_.empty()) {
-    const Signals::Event event = signals_.wait(next_step_);
-    if (event.signal == 0) {
+  while (stage_ != Stage::given_up) {
+    const bool is_early = stage_ < Stage::closing_links;
+    const bool links_closed = stage_ == Stage::closing_links && crew_.links_are_closed();
+    if (is_due() || links_closed || (is_early && crew_.running().empty())) {
       escalate();
-    } else {
-      handle(event);
+    } else if (stage_ == Stage::signalling && crew_.running().empty()) {
+      return;
+    } else if (is_early && is_ready(relay_.broken())) {
+      // The ranks meet the fault as if it were theirs. A reader such as `head` is no news.
+      if (outcome_.status == exit_sound) {
+        outcome_.status = relay_.lost_output() ? exit_fault : 128 + SIGPIPE;
+      }
+      passed_on_ = SIGPIPE;
+      escalate();
+    } else if (const int number = turn(is_early ? relay_.broken() : -1)) {
+      interrupt(number);
     }
   }
 }
@@ -48,69 +54,76 @@ void Supervisor::await_ranks() {
 // own output gets as long as it likes, unless the user has had enough.
 void Supervisor::await_output() {
   relay_.end_notes();
-  Deadline deadline = after_grace();
-  while (true) {
-    const Signals::Event event = signals_.wait(deadline, relay_.finished());
-    if (event.ready) return;
-    if (event.signal != 0) {
-      handle(event);
-      if (outcome_.stop_signal != 0 && !deadline) return;
-    } else {
-      if (outcome_.stop_signal != 0) return;
-      signal_all(SIGKILL);
-      relay_.stop_waiting();
-      deadline.reset();
+  deadline_ = Clock::now() + grace;
+  while (!is_ready(relay_.finished())) {
+    if (const int number = turn(relay_.finished())) {
+      outcome_ = {128 + number, number};
+      crew_.signal(number);
     }
+    if (deadline_ && !is_due()) continue;
+    if (outcome_.stop_signal != 0) return;
+    if (std::exchange(deadline_, std::nullopt)) crew_.end_output();
   }
 }
 
-void Supervisor::handle(const Signals::Event& event) {
-  if (event.signal == SIGCHLD) {
-    // Deaths in quick succession share one signal, which names the first.
-    std::vector<int> order = running_;
-    std::ranges::partition(order, [&](int rank) { return ranks_[rank].id() == event.from; });
-    for (const int rank : order) collect(rank);
-  } else if (event.signal == SIGTSTP) {
-    signal_all(SIGSTOP);
+int Supervisor::turn(int descriptor) {
+  Watched watched = {{descriptor, POLLIN, 0}};
+  crew_.watch(watched);
+  const Signals::Event event = signals_.wait(watched, deadline_);
+  for (const Departure& departure : crew_.advance(event)) record(departure);
+  if (event.signal == SIGTSTP) {
+    crew_.signal(SIGSTOP);
     std::raise(SIGSTOP);
-    signal_all(SIGCONT);
-  } else if (outcome_.stop_signal != 0) {
-    escalate();
-  } else {
-    outcome_ = {128 + event.signal, event.signal};
-    signal_all(event.signal);
-    begin_stopping();
+    crew_.signal(SIGCONT);
+    return 0;
   }
+  return event.signal == SIGCHLD ? 0 : event.signal;
 }
 
-void Supervisor::collect(int rank) {
-  const std::optional<platform::Ending> ending = ranks_[rank].ending();
-  if (!ending) return;
-  std::erase(running_, rank);
-  if (ending->status == exit_sound || outcome_.status != exit_sound) return;
-  outcome_.status = ending->status;
-  // A reader such as `head` that has seen enough is no news.
-  if (ending->signal != SIGPIPE || !relay_.reader_left()) {
-    relay_.note(fmt::format("rank {} {}", rank, describe(*ending)));
+void Supervisor::record(const Departure& departure) {
+  if (departure.status == exit_sound) return;
+  const bool is_first = outcome_.status == exit_sound;
+  if (departure.rank == Departure::whole_host) {
+    relay_.note(departure.how);
+  } else if (is_first) {
+    relay_.note(fmt::format("rank {} {}", departure.rank, departure.how));
   }
-  if (!keep_going_) begin_stopping();
+  if (is_first) outcome_.status = departure.status;
+  if (!keep_going_ && stage_ == Stage::running) enter(Stage::failed, grace);
 }
 
-void Supervisor::begin_stopping() {
-  if (!next_step_) next_step_ = after_grace();
+void Supervisor::interrupt(int number) {
+  if (outcome_.stop_signal == 0) {
+    outcome_ = {128 + number, number};
+    passed_on_ = number;
+  }
+  if (stage_ != Stage::closing_links) escalate();  // impatience does not cut that wait short
 }
 
 void Supervisor::escalate() {
-  if (running_.empty()) return;
-  relay_.note(fmt::format("sending {} to rank{} {}", terminated_ ? "SIGKILL" : "SIGTERM",
-                          running_.size() > 1 ? "s" : "", fmt::join(running_, ", ")));
-  signal_all(terminated_ ? SIGKILL : SIGTERM);
-  next_step_ = terminated_ ? std::nullopt : after_grace();
-  terminated_ = true;
+  const std::vector<int> running = crew_.running();
+  if (stage_ < Stage::closing_links) {
+    crew_.close_links();
+    enter(Stage::closing_links, time_to_close_links);
+  } else if (passed_on_ != 0 || running.empty()) {
+    if (passed_on_ != 0) crew_.signal(std::exchange(passed_on_, 0));
+    enter(Stage::signalling, grace);
+  } else if (own_signals_.empty()) {
+    relay_.note(fmt::format("giving up on {}", listing_of(running)));
+    stage_ = Stage::given_up;
+  } else {
+    const bool kills = own_signals_.front() == SIGKILL;
+    relay_.note(
+        fmt::format("sending {} to {}", kills ? "SIGKILL" : "SIGTERM", listing_of(running)));
+    crew_.signal(own_signals_.front());
+    own_signals_.pop_front();
+    enter(Stage::signalling, kills ? time_to_die : grace);
+  }
 }
 
-void Supervisor::signal_all(int number) const {
-  for (const platform::Child& rank : ranks_) rank.signal_group(number);
+void Supervisor::enter(Stage stage, Clock::duration longest) {
+  stage_ = stage;
+  deadline_ = Clock::now() + longest;
 }
 
 }  // namespace boltccl::command

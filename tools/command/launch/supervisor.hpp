@@ -1,13 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <deque>
-#include <optional>
-#include <vector>
 
+#include "command/launch/crew.hpp"
 #include "command/launch/line_relay.hpp"
 #include "command/launch/signals.hpp"
-#include "platform/process.hpp"
 
 namespace boltccl::command {
 
@@ -16,36 +13,39 @@ struct Outcome {
   int stop_signal = 0;  // the signal by which the user stopped the job, if any
 };
 
-// Waits for the ranks. Once one fails or the user interrupts, the rest get a moment to leave by
-// themselves, then SIGTERM, then SIGKILL.
+// Waits for the ranks. To stop them it first has their Thunderbolt links closed, since a Mac can
+// panic when a process dies with receives posted, and only then sends ever harsher signals.
 class Supervisor {
  public:
   // With `keep_going`, one rank's failure does not stop the rest.
-  Supervisor(const Signals& signals, LineRelay& relay, bool keep_going)
-      : signals_(signals), relay_(relay), keep_going_(keep_going) {}
+  Supervisor(const Signals& signals, Crew& crew, LineRelay& relay, bool keep_going)
+      : signals_(signals), crew_(crew), relay_(relay), keep_going_(keep_going) {}
 
-  // Starts the next rank.
-  void start(const platform::Program& program);
   // Returns when every rank has ended and its output has been delivered.
   Outcome finish();
 
  private:
+  enum class Stage { running, failed, closing_links, signalling, given_up };
+
   void await_ranks();
   void await_output();
-  void handle(const Signals::Event& event);
-  void collect(int rank);
-  void begin_stopping();
+  // Waits for one event, and returns the signal by which the user asks to stop, if it is one.
+  int turn(int descriptor);
+  void record(const Departure& departure);
+  void interrupt(int number);
   void escalate();
-  void signal_all(int number) const;
+  void enter(Stage stage, Clock::duration longest);
+  [[nodiscard]] bool is_due() const { return deadline_ && Clock::now() >= *deadline_; }
 
   const Signals& signals_;
+  Crew& crew_;
   LineRelay& relay_;
   bool keep_going_;
-  std::deque<platform::Child> ranks_;
-  std::vector<int> running_;
   Outcome outcome_;
-  Deadline next_step_;  // set once the job is stopping
-  bool terminated_ = false;
+  Stage stage_ = Stage::running;
+  Deadline deadline_;
+  int passed_on_ = 0;  // goes to the ranks ahead of our own signals
+  std::deque<int> own_signals_ = {SIGTERM, SIGKILL};
 };
 
 }  // namespace boltccl::command
