@@ -10,7 +10,10 @@
 namespace boltccl::collectives {
 
 Topology::Topology(int size)
-    : size_(size), links_(static_cast<std::size_t>(size) * size), hosts_(size) {
+    : size_(size),
+      links_(static_cast<std::size_t>(size) * size),
+      hosts_(size),
+      dedicated_(links_.size()) {
   std::iota(hosts_.begin(), hosts_.end(), 0);
 }
 
@@ -21,7 +24,7 @@ std::size_t Topology::wire(int a, int b) const {
     for (std::size_t link = 0; link < links_.size(); ++link) {
       const std::pair hosts(hosts_[link / size_], hosts_[link % size_]);
       wires_.push_back(link);
-      if (!links_[link] || hosts.first == hosts.second) continue;
+      if (!links_[link] || dedicated_[link] || hosts.first == hosts.second) continue;
       std::vector<std::size_t>& known = between_hosts[hosts];
       const auto same = std::ranges::find_if(
           known, [&](std::size_t other) { return links_[other] == links_[link]; });
@@ -54,7 +57,7 @@ bool Topology::is_uniform_mesh() const {
 }
 
 bool Topology::allows_partial_sums() const {
-  constexpr double far_slower = 8;  // more than unequal numbers of cables make
+  constexpr double far_slower = 8;
   double slowest = std::numeric_limits<double>::infinity();
   double fastest = 0;
   for (const auto& traits : links_) {

@@ -28,6 +28,11 @@ class Topology {
     hosts_[rank] = host;
     wires_.clear();
   }
+  // Says that the link between a and b has its wire to itself.
+  void dedicate(int a, int b) {
+    dedicated_[index(a, b)] = dedicated_[index(b, a)] = true;
+    wires_.clear();
+  }
   // A number below wires() for the wire, and its direction, that carries data from a to b.
   [[nodiscard]] std::size_t wire(int a, int b) const;
   [[nodiscard]] std::size_t wires() const { return links_.size(); }
@@ -49,6 +54,7 @@ class Topology {
   int size_;
   std::vector<std::optional<LinkTraits>> links_;
   std::vector<int> hosts_;
+  std::vector<bool> dedicated_;
   mutable std::vector<std::size_t> wires_;  // worked out on first use
 };
 

@@ -29,13 +29,14 @@ struct Envelope {
 
 // What the cost model and flow control need to know. Both ends must report the same values.
 struct LinkTraits {
-  double latency = 0;            // seconds, one way
-  double rate = 0;               // bytes a second that the wire carries in each direction
-  double cpu_per_message = 0;    // seconds that a message costs each end
-  double cpu_per_byte = 0;       // likewise for a byte
-  std::size_t frame_bytes = 1;   // the wire is occupied in whole frames
-  std::size_t piece_bytes = 0;   // the payload size at which the link streams best
-  std::size_t window_bytes = 0;  // data in flight that keeps it full; at least four pieces
+  double latency = 0;           // seconds, one way
+  double rate = 0;              // bytes a second that the wire carries in each direction
+  double cpu_per_message = 0;   // seconds that a message costs each end
+  double cpu_per_byte = 0;      // likewise for a byte
+  std::size_t frame_bytes = 1;  // the wire is occupied in whole frames
+  std::size_t piece_bytes = 0;  // the payload size at which the link streams best
+  std::size_t window_bytes =
+      0;  // data in flight that keeps it full: 4 pieces or more, 64 KiB to 1 GiB
 
   bool operator==(const LinkTraits&) const = default;
 };
@@ -163,3 +164,5 @@ class Transport {
 // A plug-in is a shared library that defines this, and returns a transport made with `new`.
 // BOLTCCL_TRANSPORT gives its path, or NAME for libboltccl_NAME. See docs/transports.md.
 extern "C" BOLTCCL_API boltccl::Transport* boltccl_make_transport_v1();
+// It may also define this, so that `boltccl plan` can work without opening a link.
+extern "C" BOLTCCL_API void boltccl_nominal_traits_v1(boltccl::LinkTraits* traits);

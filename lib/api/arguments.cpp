@@ -59,6 +59,13 @@ Shape shape_of(Collective collective, bool is_root) {
   }
 }
 
+// Partial results travel in the element type, which would spoil these: it has too little range for
+// the sum behind an average, and fp8 too little precision for anything.
+bool needs_one_fold(boltccl_type_t type, boltccl_op_t op) {
+  if (type == BOLTCCL_FLOAT8_E4M3 || type == BOLTCCL_FLOAT8_E5M2) return true;
+  return op == BOLTCCL_AVERAGE && (type <= BOLTCCL_UINT64 || type == BOLTCCL_FLOAT16);
+}
+
 // Returns the operation as the digest knows it.
 boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_op_t op,
                               engine::CollectivePart& part) {
@@ -70,8 +77,7 @@ boltccl_op_t choose_reduction(boltccl_comm& comm, boltccl_type_t type, boltccl_o
       fail(BOLTCCL_INVALID_ARGUMENT, "{} has no {}", engine::types.at(type).name,
            engine::op_names.at(op));
     }
-    // An integer mean is exact only if one fold sees all the values.
-    part.call.rank_order = comm.rank_order || (op == BOLTCCL_AVERAGE && type <= BOLTCCL_UINT64);
+    part.call.rank_order = comm.rank_order || needs_one_fold(type, op);
     return op;
   }
   choose_user_op(comm, op, part);

@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "api/arguments.hpp"
+#include "bootstrap/pairing.hpp"
 #include "bootstrap/shrink.hpp"
 
 namespace boltccl::api {
@@ -53,6 +54,9 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
       engine::Group group = parent.engine().group().subgroup(ranks);
       for (int rank = 0; rank < group.size(); ++rank)
         group.members[rank].id = wishes[ranks[rank]].id;
+      if (membership.settings->log && group.rank == 0) {
+        bootstrap::write_log(parent.rank, "a new group has these links:\n" + group.describe());
+      }
       membership.communicator = &parent.node().open(std::move(group));
     }
   } catch (const Error& error) {

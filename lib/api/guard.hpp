@@ -8,7 +8,7 @@
 namespace boltccl::api {
 
 // Keeps the exception in hand for boltccl_last_error, and returns its code.
-boltccl_result_t record_failure(const char* function) noexcept;
+[[gnu::cold, gnu::noinline]] boltccl_result_t record_failure(const char* function) noexcept;
 
 template <class Action>
 boltccl_result_t guard(const char* function, Action action) noexcept {

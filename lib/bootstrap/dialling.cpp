@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <sstream>
 
 #include "platform/fail.hpp"
@@ -74,7 +73,7 @@ std::vector<Outlet> data_routes(const std::vector<platform::InterfaceAddress>& o
                                 const std::vector<std::vector<Outlet>>& others) {
   struct Way {
     Outlet outlet;
-    std::string own_interface;
+    const platform::InterfaceAddress* own;
     bool reported;
   };
   std::vector<Way> ways;
@@ -88,27 +87,34 @@ std::vector<Outlet> data_routes(const std::vector<platform::InterfaceAddress>& o
       const auto known = [](double rate) { return rate > 0 ? rate : unreported_rate; };
       const double rate =
           std::min(known(own.rate), known(outlet.rate)) / static_cast<double>(sharers + 1);
-      ways.push_back(
-          {{outlet.ip, outlet.interface, rate}, own.name, own.rate > 0 && outlet.rate > 0});
+      ways.push_back({{outlet.ip, outlet.interface, rate}, &own, own.rate > 0 && outlet.rate > 0});
     }
   }
-  std::ranges::sort(ways, {}, [](const Way& way) {
-    return std::tuple(-way.outlet.rate, !way.outlet.ip.is_v4(), way.outlet.ip.bytes,
-                      way.own_interface);
+  const auto breadth = [](const Way& way) { return std::ranges::count(way.own->mask.bytes, 0); };
+  std::ranges::sort(ways, {}, [&](const Way& way) {
+    return std::tuple(-way.outlet.rate, !way.outlet.ip.is_v4(), breadth(way), way.outlet.ip.bytes,
+                      way.own->name);
   });
 
-  // An interface with several addresses is still one wire.
+  // An interface with several addresses is still one wire, and the system sends to a subnet by one
+  // interface alone.
+  const auto clash = [](const Way& a, const Way& b) {
+    return a.own->name == b.own->name || a.outlet.interface == b.outlet.interface ||
+           a.own->shares_subnet(b.outlet.ip);
+  };
+  std::vector<Way> chosen;
   std::vector<Outlet> routes;
-  std::set<std::string> own_used;
   for (const Way& way : ways) {
-    if (way.outlet.rate * slowest_share < ways[0].outlet.rate ||
-        own_used.contains(way.own_interface) ||
-        std::ranges::count(routes, way.outlet.interface, &Outlet::interface) > 0) {
+    const bool by_guess = !way.reported && !ways[0].reported;
+    const bool is_worse =
+        by_guess ? way.outlet.rate < ways[0].outlet.rate || way.own->mask != ways[0].own->mask
+                 : way.outlet.rate * slowest_share < ways[0].outlet.rate;
+    if (is_worse ||
+        std::ranges::any_of(chosen, [&](const Way& other) { return clash(way, other); }))
       continue;
-    }
-    own_used.insert(way.own_interface);
+    chosen.push_back(way);
     routes.push_back(way.outlet);
-    if (!way.reported && !ways[0].reported) routes.back().rate = 0;
+    if (by_guess) routes.back().rate = 0;
   }
   return routes;
 }

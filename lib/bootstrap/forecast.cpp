@@ -1,5 +1,7 @@
 #include "bootstrap/forecast.hpp"
 
+#include <set>
+
 #include "bootstrap/roster.hpp"
 #include "bootstrap/transports.hpp"
 
@@ -28,14 +30,18 @@ engine::Group forecast(const settings::Settings& settings, int size, bool simula
   const Roster roster(0, settings.transport, imagine_profiles(settings, size, simulated));
   engine::Group group{
       .rank = 0, .members = {}, .pairs = roster.choose_all(), .algorithms = settings.algorithm};
+  std::set<std::string> networks;
+  for (int rank = 0; rank < size; ++rank) networks.insert(roster[rank].network);
   for (int a = 0; a < size; ++a) {
     group.members.push_back({0, 0, roster[a].host, nullptr});
     for (int b = 0; b < size; ++b) {
       engine::Group::Pair& pair = group.pairs[a * size + b];
       if (a == b || pair.transport.empty()) continue;
-      const LinkTraits nominal =
-          nominal_traits(pair.transport, settings, roster.share_loopback(a, b),
-                         roster.endpoint(a, b).devices.size());
+      LinkTraits nominal = nominal_traits(pair.transport, roster.share_loopback(a, b),
+                                          roster.endpoint(a, b).devices.size());
+      // Nothing is known of the network, so it is taken for one switch that all hosts share.
+      if (pair.transport == "tcp" && !roster.share_loopback(a, b))
+        nominal.rate /= static_cast<double>(networks.size() - 1);
       pair.traits = roster.as_declared(a, b, nominal);
     }
   }

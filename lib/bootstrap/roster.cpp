@@ -185,7 +185,8 @@ engine::Group::Pair Roster::choose(int a, int b) const {
   };
   if (a == b) return by("self");
   if (transport_ != "auto" && transport_ != "thunderbolt") return by(transport_);
-  if (!endpoint(a, b).devices.empty()) return by("thunderbolt");
+  if (!endpoint(a, b).devices.empty())
+    return {.transport = "thunderbolt", .traits = {}, .cabled = true};
   if (share_loopback(a, b) && profiles_[a].host == profiles_[b].host) return by("shm");
   return transport_ == "auto" ? by("tcp", has_cables_) : by("");
 }

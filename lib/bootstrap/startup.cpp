@@ -12,6 +12,10 @@ namespace {
 
 using engine::Group;
 
+// Flow control needs room for four of the longest values, and counts in 32 bits.
+constexpr std::size_t smallest_window = 4 * engine::UserOp::largest_value;
+constexpr std::size_t largest_window = std::size_t{1} << 30;
+
 // What a rank has made of its links.
 struct Report {
   std::vector<LinkTraits> traits;  // by peer
@@ -61,8 +65,17 @@ class Startup {
     raise_failures(reports);
     for (int a = 0; a < group.size(); ++a) {
       for (int b = 0; b < group.size(); ++b) {
-        group.pairs[a * group.size() + b].traits =
-            roster_.as_declared(a, b, reports[std::min(a, b)].traits.at(std::max(a, b)));
+        Group::Pair& pair = group.pairs[a * group.size() + b];
+        const LinkTraits& traits = reports[a].traits.at(b);
+        if (!pair.transport.empty() &&
+            (traits != reports[b].traits.at(a) || traits.window_bytes < smallest_window ||
+             traits.window_bytes > largest_window)) {
+          fail(BOLTCCL_INVALID_SETTING,
+               "the {} link between ranks {} and {} must report the same traits at both ends, with "
+               "a window of 64 KiB to 1 GiB",
+               pair.transport, a, b);
+        }
+        pair.traits = roster_.as_declared(a, b, traits);
       }
     }
     return group;

@@ -1,6 +1,7 @@
 #include "bootstrap/switchboard.hpp"
 
 #include <future>
+#include <set>
 
 namespace boltccl::bootstrap {
 
@@ -122,9 +123,9 @@ std::vector<Outlet> Switchboard::data_routes_to(int peer) const {
   const int rank = roster_.rank();
   if (roster_.share_loopback(rank, peer)) return {};
   std::vector<std::vector<Outlet>> others;
+  std::set<std::string> hosts = {roster_[rank].network, roster_[peer].network};
   for (int other = 0; other < roster_.size(); ++other) {
-    if (other != peer && !roster_.share_loopback(rank, other))
-      others.push_back(cards_[other].outlets);
+    if (hosts.insert(roster_[other].network).second) others.push_back(cards_[other].outlets);
   }
   return data_routes(allowed_addresses(interfaces_), cards_[peer].outlets, others);
 }

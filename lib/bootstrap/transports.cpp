@@ -40,12 +40,10 @@ std::shared_ptr<Transport> make_transport(const std::string& name,
   return load_plugin(name);
 }
 
-LinkTraits nominal_traits(const std::string& name, const settings::Settings& settings,
-                          bool one_machine, std::size_t cables) {
+LinkTraits nominal_traits(const std::string& name, bool one_machine, std::size_t cables) {
   if (name == "shm") return shm::nominal_traits();
   if (name == "tcp") return tcp::nominal_traits(one_machine, 0);
-  if (name == "thunderbolt")
-    return thunderbolt::nominal_traits(thunderbolt_options(settings), cables);
+  if (name == "thunderbolt") return thunderbolt::nominal_traits(cables);
   load_plugin(name);
   void* entry = nullptr;
   try {
@@ -57,7 +55,7 @@ LinkTraits nominal_traits(const std::string& name, const settings::Settings& set
          name);
   }
   LinkTraits traits;
-  reinterpret_cast<void (*)(LinkTraits*)>(entry)(&traits);
+  reinterpret_cast<decltype(&boltccl_nominal_traits_v1)>(entry)(&traits);
   return traits;
 }
 

@@ -35,6 +35,7 @@ collectives::Topology Group::topology() const {
         const Pair& way = pair(a, b);
         if (way.transport.empty() || way.fallback != fallback || before[a] == before[b]) continue;
         topology.join(a, b, way.traits);
+        if (way.cabled) topology.dedicate(a, b);
         std::ranges::replace(island, int{island[b]}, int{island[a]});
       }
     }
@@ -43,13 +44,15 @@ collectives::Topology Group::topology() const {
 }
 
 std::string Group::describe() const {
+  const collectives::Topology used = topology();
   std::string text;
   for (int a = 0; a < size(); ++a) {
     for (int b = a + 1; b < size(); ++b) {
       const Pair& way = pair(a, b);
-      text += fmt::format("rank {} ({}) - rank {} ({}): {}{}\n", a, members[a].host, b,
+      text += fmt::format("rank {} ({}) - rank {} ({}): {}{}{}\n", a, members[a].host, b,
                           members[b].host, way.transport.empty() ? "no link" : way.transport,
-                          way.fallback ? ", for want of a cable" : "");
+                          way.fallback ? ", for want of a cable" : "",
+                          way.fallback && used.link(a, b) ? ", carrying collectives" : "");
     }
   }
   return text;

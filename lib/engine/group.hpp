@@ -24,6 +24,7 @@ struct Group {
     LinkTraits traits;
     // Stands in for a missing cable, so collectives use it only if they must.
     bool fallback = false;
+    bool cabled = false;  // so no other pair shares its wire
   };
 
   [[nodiscard]] int size() const { return static_cast<int>(members.size()); }

@@ -151,6 +151,22 @@ void make_square(std::vector<Cabling::Host>& hosts) {
   }
 }
 
+// A host with several ranks has a row for each, and only one of them can own a port.
+void check_owners(const std::vector<Cabling::Host>& hosts) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> owners;
+  for (std::size_t host = 0; host < hosts.size(); ++host) {
+    if (hosts[host].ssh.empty()) continue;
+    for (const auto& cables : hosts[host].devices) {
+      for (const std::string& device : cables) {
+        const std::size_t owner = owners.try_emplace({hosts[host].ssh, device}, host).first->second;
+        if (owner == host) continue;
+        refuse("ranks {} and {} on {} both use {}; give each cable end to one rank", owner, host,
+               hosts[host].ssh, device);
+      }
+    }
+  }
+}
+
 void check_cables(const std::vector<Cabling::Host>& hosts, std::size_t host) {
   const Row& row = hosts[host].devices;
   const std::string name = name_of(hosts, host);
@@ -238,6 +254,7 @@ Cabling Cabling::parse(std::string_view text, std::string_view source) {
     if (cabling.hosts_.empty()) refuse("it lists no hosts");
     make_square(cabling.hosts_);
     for (int host = 0; host < cabling.size(); ++host) check_cables(cabling.hosts_, host);
+    check_owners(cabling.hosts_);
     return cabling;
   } catch (const Error& error) {
     refuse("{}: {}", source, error.what());

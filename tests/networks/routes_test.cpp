@@ -73,6 +73,18 @@ TEST_CASE("a network that reports no rate yields to a fast one, and otherwise ha
   CHECK(text_of(data_routes({own("wifi", "10.0.1.1", 0)}, peer, {})) == "wifi=0");
 }
 
+TEST_CASE("among networks that report no rate, one that is shared yields") {
+  const std::vector ours = {own("wifi", "10.0.1.1", 0), own("cable", "10.0.2.1", 0)};
+  const std::vector peer = {theirs("wifi", "10.0.1.2", 0), theirs("cable", "10.0.2.2", 0)};
+  CHECK(text_of(data_routes(ours, peer, {{theirs("wifi", "10.0.1.3", 0)}})) == "cable=0");
+}
+
+TEST_CASE("two ports on one subnet make one route") {
+  const std::vector ours = {own("a", "10.0.1.1", 1), own("b", "10.0.1.2", 1)};
+  CHECK(text_of(data_routes(ours, {theirs("a", "10.0.1.3", 1), theirs("b", "10.0.1.4", 1)}, {})) ==
+        "a=1");
+}
+
 TEST_CASE("BOLTCCL_INTERFACE may declare an interface's rate") {
   const auto all = platform::interface_addresses();
   const auto loopback = std::ranges::find_if(all, [](auto& each) { return each.ip.is_loopback(); });

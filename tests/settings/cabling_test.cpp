@@ -78,6 +78,9 @@ TEST_CASE("bad cabling is refused with its source, place and cause") {
       {R"([{"ssh": "a", "rdma": [null, "x"]}, {"ssh": "b"}])", "one-sided: host 0 (a) names x"},
       {R"([[null, ["x", "z"]], ["y", null]])", "unequal: host 0 names 2 for host 1"},
       {R"([[null, "x", "x"], ["y", null, null], ["y", null, null]])", "host 0 uses x twice"},
+      {R"([{"ssh": "a", "rdma": [null, null, "x"]}, {"ssh": "a", "rdma": [null, null, "x"]},
+           {"ssh": "b", "rdma": ["y", "z", null]}])",
+       "ranks 0 and 1 on a both use x"},
       {std::string(100000, '['), "nested more than"},
       {std::string(Cabling::max_file_bytes + 1, ' '), "longer than the limit"},
   };

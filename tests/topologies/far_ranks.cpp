@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -35,6 +36,14 @@ int main() try {
     return fmt::format("got {} by {}\n{}", sum[0], group->transport(1 - group->rank()),
                        group->describe());
   });
+  // Long enough for partial sums, in which these would overflow.
+  constexpr boltccl::Float16 forty_thousand{0x78e2};
+  std::vector halves(1 << 19, forty_thousand);
+  world.all_reduce(halves, boltccl::Op::average);
+  if (std::ranges::count(halves, forty_thousand.bits, &boltccl::Float16::bits) !=
+      std::ssize(halves)) {
+    throw std::runtime_error("the average is wrong");
+  }
   std::array sum = {1};
   world.all_reduce(sum);
   if (world.rank() == 0) fmt::print("send: {}\ngroup: {}\nworld: {}\n", sent, grouped, sum[0]);

@@ -75,7 +75,8 @@ TEST_CASE("uncabled ranks reach each other by TCP, and say so") {
   CHECK(contains(result.output, "send: got 2 by tcp\n"));
   CHECK(contains(result.output,
                  "group: got 22 by tcp\n"
-                 "rank 0 (simulated-0) - rank 1 (simulated-2): tcp, for want of a cable\n"));
+                 "rank 0 (simulated-0) - rank 1 (simulated-2): tcp, for want of a cable, carrying "
+                 "collectives\n"));
   CHECK(contains(result.errors, "rank 0: tcp to rank 2 on simulated-2, for want of a cable\n"));
 }
 

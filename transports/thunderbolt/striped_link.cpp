@@ -16,7 +16,10 @@ constexpr double cable_rate = 9.2e9;
 // No more than staging a copy in cache, so that it is the wire that decides between schedules.
 constexpr double cpu_per_message = 0.1e-6;
 constexpr double cpu_per_byte = 1 / 125e9;
-constexpr std::size_t piece_frames = 16;
+// Fills bulk slots of any size. It does not follow the size that the warm-up proved, since that
+// would let a fault choose between schedules that round differently.
+constexpr std::size_t cable_piece =
+    greatest_bulk_slot / least_bulk_slot * (least_bulk_slot - sizeof(Label));
 constexpr std::size_t window_pieces = 16;
 
 // The last frame, though completed, may still be on the wire.
@@ -31,15 +34,6 @@ std::size_t least_for(const Lane& bulk) {
   fail(BOLTCCL_LINK_FAILED, "{}: {}", cable.terms().name, cause);
 }
 
-constexpr LinkTraits no_cable = {cable_latency, 0, cpu_per_message, cpu_per_byte, 0, 0, 0};
-
-void add_cable(LinkTraits& traits, const LaneShape& widest) {
-  traits.rate += cable_rate;
-  traits.frame_bytes += frame_bytes;
-  traits.piece_bytes += piece_frames / widest.slot_frames() * widest.payload_bytes();
-  traits.window_bytes = window_pieces * traits.piece_bytes;
-}
-
 // Errors from below name no cable, since start-up words them differently.
 template <class Action>
 auto on_cable(Cable& cable, Action action) {
@@ -52,13 +46,14 @@ auto on_cable(Cable& cable, Action action) {
 
 }  // namespace
 
-LinkTraits nominal_traits(const Options& options, std::size_t cables) {
-  const std::size_t slot = std::bit_floor(std::min(options.largest_bulk_slot, greatest_bulk_slot));
-  LinkTraits traits = no_cable;
-  for (std::size_t cable = 0; cable < cables; ++cable) {
-    add_cable(traits, slot < least_bulk_slot ? LaneShape::small() : LaneShape::bulk(slot));
-  }
-  return traits;
+LinkTraits nominal_traits(std::size_t cables) {
+  return {.latency = cable_latency,
+          .rate = cable_rate * static_cast<double>(cables),
+          .cpu_per_message = cpu_per_message,
+          .cpu_per_byte = cpu_per_byte,
+          .frame_bytes = frame_bytes * cables,
+          .piece_bytes = cable_piece * cables,
+          .window_bytes = window_pieces * cable_piece * cables};
 }
 
 template <class Action>
@@ -67,11 +62,10 @@ void StripedLink::on_each_cable(Action action) {
 }
 
 StripedLink::StripedLink(std::vector<Cable> cables)
-    : cables_(std::move(cables)), traits_(no_cable) {
+    : cables_(std::move(cables)), traits_(nominal_traits(cables_.size())) {
   std::size_t slack = 0;
   for (Cable& cable : cables_) {
     const LaneShape& widest = cable.lanes().back().shape();
-    add_cable(traits_, widest);
     if (!cable.bulk()) continue;
     ++round_slots_;
     round_bytes_ += widest.payload_bytes();

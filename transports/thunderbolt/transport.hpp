@@ -23,6 +23,6 @@ struct Options {
 std::unique_ptr<Transport> make_transport(const Options& options = {});
 
 // What a link reports if each of its `cables` passes the warm-up at full size.
-LinkTraits nominal_traits(const Options& options, std::size_t cables);
+LinkTraits nominal_traits(std::size_t cables);
 
 }  // namespace boltccl::thunderbolt

@@ -39,8 +39,14 @@ bool any_is_set(std::initializer_list<const char*> variables) {
   return std::ranges::any_of(variables, [](auto name) { return std::getenv(name) != nullptr; });
 }
 
+// The user may ask for UCX's handlers of faults, and apart from those for its debugging signal.
 void restore_signals(const link_map* ucs) {
+  const bool wants_faults = any_is_set({"UCX_HANDLE_ERRORS", "UCX_ERROR_SIGNALS"});
+  const bool wants_debugging = any_is_set({"UCX_DEBUG_SIGNO"});
   for (int number = 1; number < NSIG; ++number) {
+    const bool is_fault =
+        number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+    if (is_fault ? wants_faults : wants_debugging) continue;
     struct sigaction action = {};
     if (::sigaction(number, nullptr, &action) == 0 && library_of(action.sa_handler) == ucs) {
       ucs_debug_disable_signal(number);
@@ -65,9 +71,7 @@ void teach_manners() {
   std::call_once(once, [] {
     const link_map* ucs = library_of(&ucs_debug_disable_signal);
     if (!came_with_this_plugin(ucs)) return;
-    if (!any_is_set({"UCX_HANDLE_ERRORS", "UCX_ERROR_SIGNALS", "UCX_DEBUG_SIGNO"})) {
-      restore_signals(ucs);
-    }
+    restore_signals(ucs);
     if (!any_is_set({"UCX_LOG_LEVEL", "UCX_LOG_FILE"})) ucs_log_push_handler(keep_complaint);
   });
 }

@@ -13,6 +13,7 @@
 #include "command/output.hpp"
 #include "command/status.hpp"
 #include "platform/inherited_file.hpp"
+#include "settings/variables.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -42,7 +43,10 @@ class Plan {
     config.transport = launch.transport.c_str();
     config.algorithm = options.algorithm.c_str();
     config.hostfile = hostfile.c_str();
-    const bool has_hosts = options.hostfile || std::getenv("BOLTCCL_HOSTFILE") != nullptr;
+    const bool has_hosts =
+        options.hostfile ||
+        (!simulated &&
+         settings::find_variable({"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"}));
     boltccl_plan_t plan = nullptr;
     require(boltccl_plan_create(&plan, has_hosts ? launch.ranks.value_or(0) : launch.rank_count(),
                                 simulated ? 1 : 0, &config));
