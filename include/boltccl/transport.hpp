@@ -53,7 +53,7 @@ class Link {
 
   [[nodiscard]] virtual LinkTraits traits() const = 0;
 
-  // For error messages: the ports or devices at its two ends.
+  // For error messages: the ports or devices at its two ends, in the same words at both.
   [[nodiscard]] virtual std::string ends() const { return {}; }
 
   // Sends one message with as much of `payload` as suits the link, and returns how much that was:

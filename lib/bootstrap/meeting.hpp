@@ -27,7 +27,7 @@ struct Meeting {
   // For a meeting of survivors (shrink.cpp).
   std::function<void()> conclude = {};  // in place of the last round
   std::uint64_t topic = 0;              // for the mail between pairs
-  bool avoids_lost_cables = false;
+  bool of_survivors = false;
 
   template <class T>
   [[nodiscard]] std::vector<T> gather(const T& mine) const {

@@ -10,7 +10,7 @@ std::vector<Profile> gather_profiles(const Meeting& meeting, const settings::Set
   Profile own = make_profile(settings, meeting.rank);
   own.node = node.id();
   own.communicator = node.reserve_id();
-  if (meeting.avoids_lost_cables) own.lost_cables = node.peers_lost_on("thunderbolt");
+  if (meeting.of_survivors) own.lost_cables = node.peers_lost_on("thunderbolt");
   return meeting.gather(own);
 }
 
@@ -64,6 +64,7 @@ Roster::Roster(int own_rank, std::string transport, std::vector<Profile> profile
       fail(BOLTCCL_MISMATCH, "the process in place {} of the all-gather calls itself rank {}", rank,
            profiles_[rank].rank);
     }
+    if (!(profiles_[rank].timeout > 0)) fail(BOLTCCL_MISMATCH, "rank {} sent no timeout", rank);
   }
   check_settings();
   for (int a = 0; a < size(); ++a) {

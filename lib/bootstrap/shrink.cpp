@@ -18,8 +18,9 @@ std::uint64_t topic_for(const engine::Group& group, std::uint64_t attempt, std::
 
 class Attempt {
  public:
-  Attempt(const Membership& old, std::uint64_t number)
+  Attempt(const Membership& old, std::uint64_t number, std::uint64_t earlier_aborts)
       : old_(old),
+        earlier_aborts_(earlier_aborts),
         group_(old.communicator->group()),
         plane_(old.node->control()),
         rounds_(topic_for(group_, number, 0)),
@@ -46,7 +47,7 @@ class Attempt {
           // find.
           .conclude = [this] { round({}, true); },
           .topic = pairs_,
-          .avoids_lost_cables = true};
+          .of_survivors = true};
       for (const std::vector<int>& theirs : meeting.gather(ranks_)) {
         if (theirs != ranks_)
           fail(BOLTCCL_PEER_LOST, "a rank was lost while the others were counting");
@@ -98,7 +99,11 @@ class Attempt {
       }
       if (found) return Mail::open(*found);
       if (has_closed) return std::nullopt;
-      has_closed = old_.node->locked([&] { return old_.communicator->has_closed(rank); });
+      has_closed = old_.node->locked([&] {
+        if (old_.communicator->aborts != earlier_aborts_)
+          fail(BOLTCCL_ABORTED, "rank {} aborted the shrink", group_.rank);
+        return old_.communicator->has_closed(rank);
+      });
     }
     fail(BOLTCCL_TIMED_OUT,
          "rank {} is alive, but has neither shrunk nor destroyed the communicator within "
@@ -107,6 +112,7 @@ class Attempt {
   }
 
   const Membership& old_;
+  std::uint64_t earlier_aborts_;
   const engine::Group& group_;
   control::Plane& plane_;
   std::uint64_t rounds_;
@@ -119,9 +125,12 @@ class Attempt {
 
 Membership shrink(const Membership& old, std::vector<int>& survivors) {
   engine::Communicator& communicator = *old.communicator;
-  old.node->locked([&] { communicator.retire(); });
+  const std::uint64_t earlier_aborts = old.node->locked([&] {
+    communicator.retire();
+    return communicator.aborts;
+  });
   for (int tries = 1;; ++tries) {
-    Attempt attempt(old, communicator.count_shrink());
+    Attempt attempt(old, communicator.count_shrink(), earlier_aborts);
     try {
       Membership membership = attempt.run();
       survivors = attempt.ranks();

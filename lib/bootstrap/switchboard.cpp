@@ -82,7 +82,8 @@ void Switchboard::join_directly(const Meeting& meeting, control::Plane& plane) {
     if (peer > rank && is_new(peer) && obstacle(rank, peer).empty()) {
       sockets[peer] = answer(peer, control::Purpose::control);
     }
-    if (peer != rank) plane.watch(roster_[peer].node, roster_.timeout());
+    // Survivors are watched already, and one that has just died must stay dead.
+    if (peer != rank && !meeting.of_survivors) plane.watch(roster_[peer].node, roster_.timeout());
     if (sockets[peer]) plane.attach(roster_[peer].node, std::move(sockets[peer]));
   }
 }

@@ -21,9 +21,11 @@ struct Pulse {
 struct Packet {
   enum class Kind : std::uint8_t {
     heartbeat,  // the body lists pulses
-    dismissal,  // the sender has given the receiver up for its silence
+    dismissal,  // the origin has given up the node in `topic` for its silence; the body says so
     goodbye,    // the origin has left in good order
     obituary,   // the node in `topic` has died
+    roll_call,  // for the node in `topic`
+    present,    // its answer, with the same body
     notice,
     mail,
   };

@@ -15,6 +15,8 @@ constexpr std::size_t floods_remembered = 4096;
 // Mail can come after its reader has given up.
 constexpr std::size_t most_mail = 4096;
 constexpr const char* death = "died, or exited without closing its communicator";
+constexpr const char* given_up =
+    "gave this rank up, since it was silent for longer than BOLTCCL_TIMEOUT";
 
 Seconds beat_for(Seconds timeout) { return std::min(longest_beat, timeout / beats_per_timeout); }
 
@@ -59,13 +61,17 @@ void Plane::watch(NodeId node, Seconds timeout) {
 
 void Plane::attach(NodeId node, platform::Socket socket) {
   const std::lock_guard lock(mutex_);
-  neighbours_.insert_or_assign(node, Neighbour{FrameStream(std::move(socket)), Clock::now()});
+  Neighbour fresh{FrameStream(std::move(socket)), Clock::now()};
+  if (const auto old = neighbours_.find(node); old != neighbours_.end() && !old->second.finished)
+    fresh.former = std::move(old->second.stream);
+  neighbours_.insert_or_assign(node, std::move(fresh));
   bell_.ring();
 }
 
 void Plane::vouch_for(NodeId node) {
   const std::lock_guard lock(mutex_);
-  if (const auto peer = peers_.find(node); peer != peers_.end()) peer->second.alive = Clock::now();
+  if (const auto peer = peers_.find(node); peer != peers_.end())
+    peer->second.alive = peer->second.vouched = Clock::now();
 }
 
 bool Plane::is_neighbour(NodeId node) {
@@ -78,10 +84,17 @@ bool Plane::is_present(NodeId node) {
   return peers_.contains(node);
 }
 
-bool Plane::is_fading(NodeId node) {
+bool Plane::has_accounted_for(NodeId node, Clock::time_point since) {
   const std::lock_guard lock(mutex_);
-  const auto peer = peers_.find(node);
-  return peer != peers_.end() && Clock::now() - peer->second.alive > peer->second.timeout / 2;
+  const auto found = peers_.find(node);
+  if (found == peers_.end()) return untold_departures_ == 0;
+  Peer& peer = found->second;
+  if (peer.called < since) {
+    peer.called = Clock::now();
+    flood({.kind = Kind::roll_call, .topic = node, .body = encode(peer.called)}, true);
+  }
+  // Without a route for the answer, another link that stays alive will do.
+  return peer.answered >= since || peer.vouched - since > peer.timeout / 2;
 }
 
 void Plane::announce(Bytes notice) {
@@ -128,7 +141,10 @@ void Plane::serve() {
   while (!stopping_) {
     const Seconds interval = beat_interval();
     watched.assign(1, bell_.watch());
-    for (auto& [id, neighbour] : neighbours_) watched.push_back(neighbour.stream.watch());
+    for (auto& [id, neighbour] : neighbours_) {
+      watched.push_back(neighbour.stream.watch());
+      if (neighbour.former) watched.push_back(neighbour.former->watch());
+    }
     lock.unlock();
     platform::wait_for_any(watched,
                            time_until(deadline_after(interval - (Clock::now() - last_beat))));
@@ -173,17 +189,26 @@ void Plane::beat(bool overslept) {
 }
 
 void Plane::read_from(NodeId id, Neighbour& neighbour) {
-  try {
-    while (!neighbour.finished) {
-      const std::optional<Bytes> frame = neighbour.stream.receive();
-      if (!frame) {
-        neighbour.stream.flush();
-        break;
-      }
+  const auto read = [&](FrameStream& stream) {
+    for (std::optional<Bytes> frame; !neighbour.finished && (frame = stream.receive());) {
       neighbour.heard = Clock::now();
+      neighbour.answered = neighbour.answered || &stream == &neighbour.stream;
       handle(decode<Packet>(*frame), id);
     }
+    if (!neighbour.finished) stream.flush();
+  };
+  try {
+    if (neighbour.former) read(*neighbour.former);
+  } catch (const Error&) {
+    neighbour.former.reset();
+  }
+  try {
+    read(neighbour.stream);
   } catch (const Error& error) {
+    if (neighbour.former && !neighbour.answered) {  // its start-up failed before it changed over
+      neighbour.stream = *std::exchange(neighbour.former, std::nullopt);
+      return;
+    }
     // Any other end of the connection may be the network's doing, and the pulses will tell.
     const bool died = error.code() == BOLTCCL_PEER_LOST && is_sound(id);
     neighbour.finished = true;
@@ -211,12 +236,21 @@ void Plane::handle(Packet packet, NodeId from) {
   switch (packet.kind) {
     case Kind::heartbeat: return hear_pulses(packet.body);
     case Kind::dismissal:
-      return record(from,
-                    {"gave this rank up, since it was silent for longer than BOLTCCL_TIMEOUT"});
+      if (packet.topic == self_) return record(packet.origin, {given_up});
+      // It may be just coming back, but all must agree on who is left.
+      if (peers_.contains(packet.origin)) dismiss(packet.topic, decode<std::string>(packet.body));
+      return;
     case Kind::goodbye: return record(packet.origin, {"has left the job", true});
     case Kind::obituary:
       // What a neighbour sent before it died is still to be read.
       if (!is_sound(packet.topic)) record(packet.topic, {death});
+      return;
+    case Kind::roll_call:
+      if (packet.topic == self_) flood({Kind::present, packet.origin, packet.body}, true);
+      return;
+    case Kind::present:
+      if (packet.topic == self_ && peers_.contains(packet.origin))
+        peers_.at(packet.origin).answered = decode<Clock::time_point>(packet.body);
       return;
     case Kind::notice:
       events_.emplace_back(
@@ -243,16 +277,19 @@ void Plane::dismiss_the_silent() {
   for (auto next = peers_.begin(); next != peers_.end();) {
     const auto [id, peer] = *next++;
     if (Clock::now() - peer.alive <= peer.timeout) continue;
-    record(id, {fmt::format("has been silent for {:g} s, the limit of BOLTCCL_TIMEOUT",
-                            peer.timeout.count())});
-    // It follows the notices that the handler sends.
-    events_.emplace_back([this, silent = id] {
-      const std::lock_guard lock(mutex_);
-      const auto neighbour = neighbours_.find(silent);
-      if (neighbour != neighbours_.end())
-        transmit(neighbour->second, encode(Packet{.kind = Kind::dismissal}));
-    });
+    dismiss(id, fmt::format("has been silent for {:g} s, the limit of BOLTCCL_TIMEOUT",
+                            peer.timeout.count()));
   }
+}
+
+void Plane::dismiss(NodeId node, const std::string& cause) {
+  if (!peers_.contains(node)) return;
+  record(node, {cause});
+  // It follows the notices that the handler sends.
+  events_.emplace_back([this, node, cause] {
+    const std::lock_guard lock(mutex_);
+    flood({.kind = Kind::dismissal, .topic = node, .body = encode(cause)}, true);
+  });
 }
 
 void Plane::record(NodeId node, const Departure& departure) {
@@ -260,7 +297,12 @@ void Plane::record(NodeId node, const Departure& departure) {
     neighbour->second.finished = true;
   }
   if (peers_.erase(node) == 0) return;
-  events_.emplace_back([this, node, departure] { handlers_.departed(node, departure); });
+  ++untold_departures_;
+  events_.emplace_back([this, node, departure] {
+    handlers_.departed(node, departure);
+    const std::lock_guard lock(mutex_);
+    --untold_departures_;
+  });
 }
 
 bool Plane::is_sound(NodeId neighbour) const {

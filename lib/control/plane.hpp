@@ -50,8 +50,9 @@ class Plane {
 
   [[nodiscard]] bool is_neighbour(NodeId node);
   [[nodiscard]] bool is_present(NodeId node);
-  // It has been silent for much of its timeout.
-  [[nodiscard]] bool is_fading(NodeId node);
+  // True once `node` has proved to be alive after `since`, or the handlers know that it is gone.
+  // The first call asks it for that proof.
+  bool has_accounted_for(NodeId node, Clock::time_point since);
 
   // For the handlers of all other nodes.
   void announce(Bytes notice);
@@ -74,12 +75,19 @@ class Plane {
     Seconds timeout;
     Clock::time_point alive;
     std::uint64_t pulse = 0;
+    Clock::time_point vouched = {};
+    Clock::time_point called = {};    // the latest roll call
+    Clock::time_point answered = {};  // the latest that it has answered
   };
 
   struct Neighbour {
     FrameStream stream;
     Clock::time_point heard;
     bool finished = false;
+    bool answered = false;  // on `stream`
+    // The connection that `stream` replaced. The two ends change over at different moments, so it
+    // is still read, and closing it could be taken for a death.
+    std::optional<FrameStream> former = {};
   };
 
   void serve();
@@ -89,6 +97,7 @@ class Plane {
   void handle(Packet packet, NodeId from);
   void hear_pulses(const Bytes& body);
   void dismiss_the_silent();
+  void dismiss(NodeId node, const std::string& cause);
   void record(NodeId node, const Departure& departure);
 
   [[nodiscard]] bool is_sound(NodeId neighbour) const;
@@ -108,6 +117,7 @@ class Plane {
   std::deque<FloodId> seen_order_;
   std::deque<Packet> mail_;
   std::vector<std::function<void()>> events_;
+  int untold_departures_ = 0;
   bool stopping_ = false;
   platform::Bell bell_;
   std::thread thread_;

@@ -209,10 +209,14 @@ void Communicator::hear_departure(control::NodeId node, const std::string& cause
 void Communicator::hear_link_failure(const Connection& connection) {
   for (const auto& channel : channels_) {
     if (&channel->connection() != &connection || channel->closed) continue;
+    // Both ends may find it out at once, each in its own way, and must agree on the first line.
+    const int peer = channel->peer();
     const std::string& ends = connection.ends();
-    fail(make_error(BOLTCCL_LINK_FAILED, "the {} link from {} to {}{} failed: {}",
-                    connection.transport_name(), name_of(group_.rank), name_of(channel->peer()),
-                    ends.empty() ? "" : " (" + ends + ")", connection.fault()));
+    fail(make_error(BOLTCCL_LINK_FAILED,
+                    "the {} link between {} and {} failed{}\n  rank {} found: {}",
+                    connection.transport_name(), name_of(std::min(group_.rank, peer)),
+                    name_of(std::max(group_.rank, peer)), ends.empty() ? "" : ": " + ends,
+                    group_.rank, connection.fault()));
   }
 }
 

@@ -13,7 +13,8 @@ namespace boltccl::engine {
 
 // What one rank tells the others through the control plane.
 struct Notice {
-  enum class Purpose : std::uint8_t { failure, closed, exited, inquiry };
+  // A lost link is news for the node `first_node` alone, and the failure's message is its ends.
+  enum class Purpose : std::uint8_t { failure, closed, exited, inquiry, link_lost };
 
   // A communicator is known by its first member's node and id.
   control::NodeId first_node = 0;
@@ -58,6 +59,8 @@ class Communicator final : Channel::Owner {
   // Fails it for the sake of a shrink.
   void retire();
   std::uint64_t count_shrink() { return ++shrinks_; }
+  // It has failed by then, so a shrink learns of an abort from this count.
+  std::uint64_t aborts = 0;
   [[nodiscard]] bool has_closed(int rank) const { return channels_[rank]->closed; }
 
   // Evidence (evidence.cpp).

@@ -8,9 +8,7 @@ namespace {
 using State = Connection::State;
 
 constexpr std::chrono::milliseconds tend_interval{10};
-// A link often breaks because its peer has died. The control plane gets this long to say so, or
-// as long as it takes if the peer has fallen silent, so that all ranks name the same cause.
-constexpr std::chrono::milliseconds verdict_grace{200};
+constexpr const char* given_up = "the other end has given it up";
 
 }  // namespace
 
@@ -66,7 +64,7 @@ void Node::adopt(const std::shared_ptr<Connection>& connection, Seconds timeout)
   for (const auto& old : connections_) {
     if (old->peer() == connection->peer() &&
         old->transport_name() == connection->transport_name()) {
-      old->break_down("the other end has given it up");
+      old->break_down(given_up);
     }
   }
   connections_.push_back(connection);
@@ -115,6 +113,7 @@ void Node::time_out(Communicator& communicator, Seconds limit) {
 
 void Node::abort(Communicator& communicator, const Error& cause) {
   const std::lock_guard lock(baton_);
+  ++communicator.aborts;
   communicator.fail(cause);
 }
 
@@ -134,15 +133,23 @@ void Node::attend() {
     }
     if (connection->state() != State::broken) continue;
     broken_links_.emplace(connection->peer(), connection->transport_name());
-    if (now - connection->broken_at() >= verdict_grace && !control_.is_fading(connection->peer())) {
+    // A link often breaks because its peer has died or stopped. It is to blame only if the peer has
+    // outlived it, so that all ranks name the same cause.
+    if (control_.has_accounted_for(connection->peer(), connection->broken_at()))
       give_up(*connection);
-    }
   }
   std::erase_if(connections_, [](const auto& each) { return each->state() == State::ended; });
   for (Communicator* communicator : busy_) communicator->check_stall(now);
 }
 
+// The other end may have noticed nothing, and would wait out the timeout when it closes.
 void Node::give_up(Connection& connection) {
+  if (!connection.ends().empty()) {
+    control_.announce(control::encode(Notice{connection.peer(),
+                                             0,
+                                             Notice::Purpose::link_lost,
+                                             {BOLTCCL_LINK_FAILED, connection.ends()}}));
+  }
   for (Communicator& communicator : communicators_) communicator.hear_link_failure(connection);
   connection.end();
 }
@@ -172,8 +179,13 @@ void Node::hear_notice(control::NodeId sender, const control::Bytes& bytes) {
     return hear_departure(sender, {error.what()});
   }
   const std::lock_guard lock(baton_);
-  for (Communicator& communicator : communicators_) {
-    communicator.hear(sender, notice);
+  if (notice.purpose != Notice::Purpose::link_lost) {
+    for (Communicator& communicator : communicators_) communicator.hear(sender, notice);
+  } else if (notice.first_node == id_) {
+    for (const auto& connection : connections_) {
+      if (connection->peer() == sender && connection->ends() == notice.failure.message)
+        connection->break_down(given_up);
+    }
   }
 }
 

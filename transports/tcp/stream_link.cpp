@@ -44,6 +44,12 @@ class Staging {
   std::size_t end_ = 0;
 };
 
+std::string name_ends(const platform::Socket& socket) {
+  const std::string own = socket.own_address().text();
+  const std::string peer = socket.peer_address().text();
+  return std::min(own, peer) + " to " + std::max(own, peer);
+}
+
 class StreamLink final : public Link {
  public:
   StreamLink(platform::Socket socket, const LinkTraits& traits)
@@ -120,7 +126,7 @@ class StreamLink final : public Link {
 
   platform::Socket socket_;
   LinkTraits traits_;
-  std::string ends_ = socket_.own_address().text() + " to " + socket_.peer_address().text();
+  std::string ends_ = name_ends(socket_);
   Staging unsent_;
   Staging received_;
   std::size_t unreleased_ = 0;

@@ -74,6 +74,12 @@ StripedLink::StripedLink(std::vector<Cable> cables)
   round_bytes_ -= slack;
 }
 
+std::string StripedLink::ends() const {
+  std::string text;
+  for (const Cable& cable : cables_) text += (text.empty() ? "" : ", ") + cable.terms().name;
+  return text;
+}
+
 // Bulk slots go out in rounds of one for each cable. What is too short for a round is spread frame
 // by frame, so that no cable is left to finish alone. A full cable is waited for, because spilling
 // over would load the slower ones.

@@ -18,6 +18,7 @@ class StripedLink final : public Link {
   [[nodiscard]] std::span<Cable> cables() { return cables_; }
 
   [[nodiscard]] LinkTraits traits() const override { return traits_; }
+  [[nodiscard]] std::string ends() const override;
   std::optional<std::size_t> send(const Header& header,
                                   std::span<const std::byte> payload) override;
   bool flush() override;
