@@ -4,3 +4,6 @@ foreach(language c cpp)
   add_test(NAME hello_${language}
            COMMAND ${PROJECT_SOURCE_DIR}/tests/packaging/run_hello.sh $<TARGET_FILE:hello_${language}>)
 endforeach()
+
+add_executable(recover recover.cpp)
+target_link_libraries(recover PRIVATE boltccl::boltccl)

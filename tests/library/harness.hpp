@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/expect.hpp"
 #include "support/ranks.hpp"
+#include "support/skip.hpp"
 
 namespace boltccl::testing {
 
@@ -22,8 +23,5 @@ inline void on_ranks(int size, const Config& config, const RankBody& body) {
 inline void on_each_transport(int size, const RankBody& body) {
   for (const char* transport : transports) on_ranks(size, {.transport = transport}, body);
 }
-
-// Catch2 2 cannot skip.
-inline void skip(const std::string& reason) { WARN("skipped: " << reason); }
 
 }  // namespace boltccl::testing

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "job.hpp"
+#include "support/host.hpp"
 #include "support/usage.hpp"
 
 namespace boltccl::testing {
@@ -20,42 +21,6 @@ int shared_memory_files() {
   }
   return count;
 }
-
-// A network namespace, which lasts as long as the process that holds it.
-class Host {
- public:
-  Host() { holder_.await_output("up"); }
-
-  static bool is_possible() {
-    const char* probe = "unshare --net ip link add name a type veth peer name b";
-    return ::geteuid() == 0 && Child({"sh", "-c", probe}).finish().status == 0;
-  }
-
-  [[nodiscard]] Command inside(Command command) const {
-    command.insert(command.begin(), {"nsenter", "--net", "--target", to_string(holder_.id())});
-    return command;
-  }
-
-  // This end gets `network` followed by 1, and the other end by 2.
-  void cable_to(const Host& other, const std::string& network, const std::string& mask) const {
-    const std::string name = "veth" + to_string(other.holder_.id());
-    run({"ip", "link", "add", "name", name, "type", "veth", "peer", "name", "uplink", "netns",
-         to_string(other.holder_.id())});
-    bring_up(name, network + "1" + mask);
-    other.bring_up("uplink", network + "2" + mask);
-  }
-
- private:
-  void run(const Command& command) const { check_ending(Child(inside(command)).finish(), 0, ""); }
-  void bring_up(const std::string& device, const std::string& address) const {
-    Command add = {"ip", "address", "add", address, "dev", device};
-    if (contains(address, ":")) add.emplace_back("nodad");
-    run(add);
-    run({"ip", "link", "set", device, "up"});
-  }
-
-  Child holder_{{"unshare", "--net", "sh", "-c", "ip link set lo up && echo up && exec cat"}};
-};
 
 // Rank 0 is the hub. It forwards no packets, so the leaves cannot reach each other.
 class Star {
@@ -79,8 +44,6 @@ class Star {
 
   std::array<Host, size> hosts_;
 };
-
-constexpr const char* needs_namespaces = "needs root on Linux, with unshare, nsenter and ip";
 
 }  // namespace
 

@@ -40,6 +40,13 @@ void Child::await_output(const std::string& text) {
   }
 }
 
+std::string Child::read_line() {
+  await_output("\n");
+  std::string line = printed_.substr(0, printed_.find('\n'));
+  printed_.erase(0, line.size() + 1);
+  return line;
+}
+
 Ending Child::finish() {
   while (read_more()) {
   }

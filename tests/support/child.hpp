@@ -27,6 +27,9 @@ class Child {
   void signal(int number) const { process_.signal_group(number); }
   // Returns once `text` has appeared in its output or errors.
   void await_output(const std::string& text);
+  // Takes the next line out of what it has printed.
+  std::string read_line();
+  void write(const std::string& text) const { platform::write_all(input_.write.get(), text); }
   // Lets a program that reads its input go on.
   void close_input() { input_ = {}; }
   Ending finish();
