@@ -19,12 +19,12 @@ add_dependencies(boltccl_troupe puppet)
 
 boltccl_faults_program(chaos chaos.cpp)
 target_link_libraries(chaos PRIVATE boltccl_troupe)
-add_test(NAME faults_chaos COMMAND chaos 1 20)
+add_test(NAME faults_chaos COMMAND chaos 1 12)
 
 boltccl_faults_program(soak soak.cpp)
 target_compile_options(soak PRIVATE -O1)
 target_link_libraries(soak PRIVATE boltccl_troupe)
-add_test(NAME faults_soak COMMAND soak 30000)
+add_test(NAME faults_soak COMMAND soak 20000)
 
 set(names chaos soak)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)

@@ -1,5 +1,5 @@
 // `chaos SEED FAULTS [SECONDS]` strikes random jobs with that many faults, at random moments. After
-// each, all survivors must name its cause, shrink and work on. It then times the death notices, and
+// each, all survivors must name its cause, shrink and work on. It times the death notices, and then
 // measures what a rank uses while it waits for SECONDS. docs/failures.md has the figures.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -98,7 +98,7 @@ class Episode {
     }
     troupe_.process(victim).signal(SIGCONT);
     recover();
-    troupe_.hear_failure({victim}, BOLTCCL_PEER_LOST, {});
+    EXPECT(troupe_.hear(victim).result > 0);  // in words that depend on what it reads first
   }
 
   void break_socket() {

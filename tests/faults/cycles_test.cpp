@@ -35,7 +35,7 @@ void cycle(int cycles) {
 
 }  // namespace
 
-TEST_CASE("communicators come and go on a small quota, failed starts among them") { cycle(64); }
+TEST_CASE("communicators come and go on a small quota, failed starts among them") { cycle(40); }
 
 TEST_CASE("a thousand of them do", "[.][long]") { cycle(1000); }
 

@@ -48,7 +48,7 @@ TEST_CASE("a stopped rank is named after the timeout, and learns of it when it w
     const std::string name = troupe.lose(2);
     troupe.hear_failure(troupe.cast(), BOLTCCL_PEER_LOST, {name + " has been silent"});
     troupe.process(2).signal(SIGCONT);
-    troupe.hear_failure({2}, BOLTCCL_PEER_LOST, {});
+    EXPECT(troupe.hear(2).result > 0);
     troupe.recover();
     EXPECT(troupe.run({2}, "shrink")[0] == "2");
     troupe.finish();

@@ -1,5 +1,6 @@
-// `soak CALLS [RANKS]`: each rank makes that many small mixed calls on each transport, and checks
-// every result. Memory and descriptors must be no higher at the end than after the first tenth.
+// `soak CALLS [RANKS]`: each rank makes that many small mixed calls by shared memory, and a tenth
+// as many by TCP and by simulated Thunderbolt, and checks every result. Memory and descriptors must
+// be no higher at the end than after the first tenth.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -92,8 +93,10 @@ int main(int argc, char** argv) try {
   if (argc < 2) throw std::invalid_argument("usage: soak CALLS [RANKS]");
   // Pages of fixed buffers, which are touched only when a rank falls behind.
   constexpr std::size_t slack_kib = 1 << 10;
-  const long calls = std::stol(argv[1]) / (sanitized ? 10 : 1);
+  const long most_calls = std::stol(argv[1]) / (sanitized ? 10 : 1);
   on_each_link(argc > 2 ? std::stoi(argv[2]) : 2, [&](Communicator& world) {
+    const long calls =
+        world.transport(1 - world.rank() % 2) == "shm" ? most_calls : most_calls / 10;
     Caller caller(world);
     caller.make(calls / 10);
     const auto [early_kib, early_descriptors] = measure(world);

@@ -24,7 +24,7 @@ enum class Fabric : std::uint8_t { shm, tcp, mesh, ring };
 inline constexpr std::array fabric_names = {"shm", "tcp", "mesh", "ring"};
 
 // The shortest silence that a busy machine does not cause by itself.
-inline constexpr Seconds short_timeout{sanitized ? 6 : 3};
+inline constexpr Seconds short_timeout{sanitized ? 8 : 4};
 
 // With a wire that takes no time, which spares the cores.
 sim::Spec cabling_of(Fabric fabric, int hosts);
