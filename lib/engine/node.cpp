@@ -8,7 +8,6 @@ namespace {
 using State = Connection::State;
 
 constexpr std::chrono::milliseconds tend_interval{10};
-constexpr const char* given_up = "the other end has given it up";
 
 }  // namespace
 
@@ -64,7 +63,7 @@ void Node::adopt(const std::shared_ptr<Connection>& connection, Seconds timeout)
   for (const auto& old : connections_) {
     if (old->peer() == connection->peer() &&
         old->transport_name() == connection->transport_name()) {
-      old->break_down(given_up);
+      give_up(*old);
     }
   }
   connections_.push_back(connection);
@@ -135,21 +134,26 @@ void Node::attend() {
     broken_links_.emplace(connection->peer(), connection->transport_name());
     // A link often breaks because its peer has died or stopped. It is to blame only if the peer has
     // outlived it, so that all ranks name the same cause.
-    if (control_.has_accounted_for(connection->peer(), connection->broken_at()))
-      give_up(*connection);
+    if (!control_.has_accounted_for(connection->peer(), connection->broken_at())) continue;
+    announce_loss(*connection);
+    give_up(*connection);
   }
   std::erase_if(connections_, [](const auto& each) { return each->state() == State::ended; });
   for (Communicator* communicator : busy_) communicator->check_stall(now);
 }
 
 // The other end may have noticed nothing, and would wait out the timeout when it closes.
+void Node::announce_loss(const Connection& connection) {
+  if (connection.ends().empty()) return;
+  const control::Outcome loss{BOLTCCL_LINK_FAILED, connection.ends()};
+  control_.announce(
+      control::encode(Notice{connection.peer(), 0, Notice::Purpose::link_lost, loss}));
+}
+
 void Node::give_up(Connection& connection) {
-  if (!connection.ends().empty()) {
-    control_.announce(control::encode(Notice{connection.peer(),
-                                             0,
-                                             Notice::Purpose::link_lost,
-                                             {BOLTCCL_LINK_FAILED, connection.ends()}}));
-  }
+  if (connection.state() == State::ended) return;
+  connection.break_down("the other end has given it up");
+  broken_links_.emplace(connection.peer(), connection.transport_name());
   for (Communicator& communicator : communicators_) communicator.hear_link_failure(connection);
   connection.end();
 }
@@ -184,7 +188,7 @@ void Node::hear_notice(control::NodeId sender, const control::Bytes& bytes) {
   } else if (notice.first_node == id_) {
     for (const auto& connection : connections_) {
       if (connection->peer() == sender && connection->ends() == notice.failure.message)
-        connection->break_down(given_up);
+        give_up(*connection);
     }
   }
 }

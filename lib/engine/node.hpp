@@ -105,6 +105,7 @@ class Node {
   // Looks after all that a call's own steps do not: it empties every link, so that no peer waits
   // for room, keeps links alive, and turns broken links and stalled calls into errors.
   [[gnu::noinline]] void attend();
+  void announce_loss(const Connection& connection);
   void give_up(Connection& connection);
   void hear_departure(control::NodeId node, const control::Departure& departure);
   void hear_notice(control::NodeId sender, const control::Bytes& bytes);

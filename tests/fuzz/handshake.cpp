@@ -96,7 +96,7 @@ void meet(const std::vector<Bytes>& others, Bytes* own = nullptr) {
   for (const int peer : {1, 2}) {
     require(roster.endpoint(0, peer).devices.size() == roster.endpoint(peer, 0).devices.size(),
             "a cable has two ends");
-    require(!roster.choose(0, peer).transport.empty(), "a pair has a transport");
+    require(!roster.choose_all().at(peer).transport.empty(), "a pair has a transport");
   }
 }
 
