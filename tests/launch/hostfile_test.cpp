@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "platform/fail.hpp"
 #include "sshd.hpp"
 #include "support/catch.hpp"
 
@@ -24,6 +25,7 @@ TEST_CASE("every form of hostfile places the ranks, and names the coordinator") 
       {"\xEF\xBB\xBF{\"hosts\": [{\"ssh\": \"a\"}, {\"ssh\": \"b\"}, {\"ssh\": \"c\"}]}", 2,
        "a: a 0; b 1;"},
       {"a\nb\na", 0, "a: a 0,2; b 1;"},
+      {"a # old Mac OS\rb\r", 0, "a: a 0; b 1;"},
       {"a\nb\n", 5, "a: a 0,1,2; b 3,4;"},
       {"\xEF\xBB\xBF# ours\r\n\r\na slots=2 # big\r\n\tb:2\r\nfd00::1\r\n", 0,
        "a: a 0,1; b 2,3; fd00::1 4;"},
@@ -52,11 +54,14 @@ TEST_CASE("a bad hostfile is refused with its name, the place and the cause") {
       {R"([[null, "rdma_en2"], ["rdma_en2", null]])", "hosts: entry 0 is a row of devices"},
       {"[\n{\"ssh\": }]", "line 2"},
   }));
-  CHECK_THROWS_WITH(hostfile_of(text), Catch::Matchers::Predicate<std::string>(
-                                           [&cause = cause](const std::string& message) {
-                                             return contains(message, cause);
-                                           },
-                                           cause));
+  std::string message;
+  try {
+    hostfile_of(text);
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  CAPTURE(message);
+  CHECK(contains(message, cause));
 }
 
 TEST_CASE("wrong launch flags are refused before any host is reached") {

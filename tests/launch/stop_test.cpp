@@ -45,7 +45,7 @@ TEST_CASE("Ctrl-C during a simulated bench leaves no verbs object, and breaks no
   const auto interrupt = [](const std::string& launch, const Words& prefix) {
     Words words = split(launch + " --ranks 3 --simulate mesh", ' ');
     words.insert(words.end(), prefix.begin(), prefix.end());
-    for (const char* word : {"all_reduce", "--sizes", "1M", "-n", "1000000"}) words.push_back(word);
+    words.insert(words.end(), {"all_reduce", "--sizes", "1M", "-n", "1000000"});
     Invocation job(words);
     job.await_lines(1);  // the table's head, which follows the opening of the links
     job.signal(SIGINT);

@@ -18,10 +18,10 @@ class Agent {
  public:
   Agent(const Signals& signals, Channel& channel) : signals_(signals), channel_(channel) {}
 
-  // Returns once the launcher has hung up or is lost.
+  // Returns once the launcher has hung up.
   void serve() {
     channel_.send(Kind::hello, 0, boltccl_version());
-    while (channel_.is_open() && (is_suspended_ || !channel_.is_silent())) {
+    while (channel_.is_open()) {
       Watched watched;
       channel_.watch(watched);
       if (crew_) crew_->watch(watched);
@@ -33,6 +33,10 @@ class Agent {
       }
       for (const Message& message : channel_.advance()) obey(message);
       if (crew_) report(event);
+      if (channel_.is_silent() && !is_suspended_) {
+        fail(BOLTCCL_TIMED_OUT, "its agent heard nothing from the launcher for {} s",
+             Channel::longest_silence.count());
+      }
     }
   }
 

@@ -32,7 +32,7 @@ auto at_place(const std::string& place, auto read) {
   }
 }
 
-int slot_count(std::string_view text) {
+int slot_count(const std::string& text) {
   int count = 0;
   const char* end = text.data() + text.size();
   const auto [rest, error] = std::from_chars(text.data(), end, count);
@@ -76,7 +76,8 @@ ListedHost listed_host(const std::vector<std::string>& words) {
   return host;
 }
 
-std::vector<ListedHost> read_plain_list(const std::string& text, const std::string& path) {
+std::vector<ListedHost> read_plain_list(std::string text, const std::string& path) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::vector<ListedHost> hosts;
   std::istringstream lines(text);
   int number = 0;
@@ -140,7 +141,7 @@ Hostfile read_hostfile(const std::string& path, std::optional<int> ranks) {
   }
   if (count > BOLTCCL_MAX_RANKS) {
     refuse("{} has room for more than the limit of {} ranks; give --ranks", path,
-           BOLTCCL_MAX_RANKS);
+           int{BOLTCCL_MAX_RANKS});
   }
   for (int rank = 0; rank < count; ++rank) {
     const std::string& ssh = cabling.host(rank).ssh;

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <numeric>
+#include <stdexcept>
 
 #include "command/launch/input.hpp"
 #include "command/launch/line_relay.hpp"
@@ -68,6 +69,9 @@ Outcome run_on_hosts(const Job& job) {
 }  // namespace
 
 int run_job(const Job& job) {
+  if (!job.options.hostfile.empty() && !job.options.hosts) {
+    throw std::logic_error("a job with a hostfile must pass through settle_launch");
+  }
   plug_closed_streams();
   const Outcome outcome = job.options.hosts ? run_on_hosts(job) : run_here(job);
   // A shell leaves its loop on Ctrl-C only if the command died of it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 
 #include "command/launch/crew.hpp"
@@ -25,7 +26,7 @@ class Supervisor {
   Outcome finish();
 
  private:
-  enum class Stage { running, failed, closing_links, signalling, given_up };
+  enum class Stage : std::uint8_t { running, failed, closing_links, signalling, given_up };
 
   void await_ranks();
   void await_output();
