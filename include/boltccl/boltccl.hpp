@@ -409,7 +409,7 @@ class Communicator : public Calls<true> {
 };
 
 // A user reduction on one communicator, which must outlive it. `combine(a, b)` gets its operands in
-// rank order and must not throw.
+// rank order. If it throws, the communicator fails.
 template <Element T, class Combine>
 class UserOp {
  public:
@@ -425,7 +425,7 @@ class UserOp {
 
  private:
   static void fold(void* accumulated, const void* next, std::size_t count, boltccl_type_t /*type*/,
-                   void* context) noexcept {
+                   void* context) {
     auto* left = static_cast<T*>(accumulated);
     const auto* right = static_cast<const T*>(next);
     auto& combine = static_cast<UserOp*>(context)->combine_;

@@ -7,6 +7,8 @@ namespace {
 // A rank that takes longer is stopped or cut off, which is itself the answer.
 constexpr Seconds answer_patience{1};
 
+thread_local std::string last_report;
+
 std::string gather_reports(const boltccl_comm& comm) {
   const engine::Group& group = comm.engine().group();
   control::Plane& plane = comm.node().control();
@@ -87,9 +89,8 @@ boltccl_result_t boltccl_comm_counters(boltccl_comm_t comm, int peer,
 
 boltccl_result_t boltccl_comm_report(boltccl_comm_t comm, const char** text) {
   return guard(__func__, [&] {
-    thread_local std::string report;
     given(text, "text");
-    report = api::gather_reports(given(comm, "comm"));
-    *text = report.c_str();
+    api::last_report = api::gather_reports(given(comm, "comm"));
+    *text = api::last_report.c_str();
   });
 }

@@ -1,6 +1,5 @@
-#include <fmt/format.h>  // with core.h alone, clang 19 cannot link format_to against fmt 9
-
 #include <array>
+#include <cstdio>
 #include <new>
 #include <string>
 
@@ -14,8 +13,8 @@ namespace {
 thread_local std::array<char, 8192> last_error;
 
 boltccl_result_t keep(boltccl_result_t code, const char* function, const char* message) {
-  *fmt::format_to_n(last_error.data(), last_error.size() - 1, "{}: {}", function, message).out =
-      '\0';
+  static_cast<void>(
+      std::snprintf(last_error.data(), last_error.size(), "%s: %s", function, message));
   return code;
 }
 

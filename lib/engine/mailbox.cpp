@@ -191,10 +191,11 @@ void Mailbox::hear_opening(Channel& channel) {
 // A spare buffer serves only if it fits, or a short message could tie up a long one's memory.
 std::vector<std::byte> Mailbox::take_buffer(std::size_t bytes) {
   std::vector<std::byte> buffer;
-  const auto fitting = std::ranges::find_if(spare_buffers_, [&](const auto& spare) {
-    return spare.capacity() >= bytes && spare.capacity() <= 2 * bytes;
-  });
-  if (fitting != spare_buffers_.end()) buffer.swap(*fitting);
+  for (auto& spare : spare_buffers_) {
+    if (spare.capacity() < bytes || spare.capacity() > 2 * bytes) continue;
+    buffer.swap(spare);
+    break;
+  }
   buffer.clear();
   buffer.reserve(bytes);
   return buffer;
@@ -202,10 +203,10 @@ std::vector<std::byte> Mailbox::take_buffer(std::size_t bytes) {
 
 void Mailbox::keep_buffer(std::vector<std::byte> buffer) {
   if (buffer.capacity() == 0) return;
-  const auto free =
-      std::ranges::find(spare_buffers_, 0U, [](auto& spare) { return spare.capacity(); });
-  (free != spare_buffers_.end() ? *free : spare_buffers_.at(evictions_++ % spare_buffers_.size())) =
-      std::move(buffer);
+  for (auto& spare : spare_buffers_) {
+    if (spare.capacity() == 0) return spare.swap(buffer);
+  }
+  spare_buffers_.at(evictions_++ % spare_buffers_.size()) = std::move(buffer);
 }
 
 // Only the latest message can still be sending its eager part; all other parts follow a grant.

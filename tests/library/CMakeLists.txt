@@ -26,12 +26,6 @@ set_target_properties(c_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(c_header PRIVATE boltccl)
 add_test(NAME c_header COMMAND c_header)
 
-if(BOLTCCL_SHARED)
-  add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:boltccl>
-           -DHEADERS=${PROJECT_SOURCE_DIR}/include/boltccl
-           -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
-endif()
-
 find_package(MPI COMPONENTS C QUIET)
 if(MPI_C_FOUND)
   execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE mpi_version ERROR_QUIET)

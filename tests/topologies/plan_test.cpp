@@ -44,7 +44,8 @@ TEST_CASE("the plan is the one that the job then has") {
        Words{"--ranks 3", "--ranks 3 --transport tcp", "--ranks 5 --simulate ring",
              "--ranks 2 --simulate mesh --cables 3", "--simulate " + uneven.path()}) {
     CAPTURE(flags);
-    CHECK(invoke("plan " + flags).output == saved_by("bench barrier -n 1 " + flags)["plan"]);
+    CHECK(invoke("plan " + flags).output ==
+          saved_by("bench barrier -n 1 " + flags)["plan"].get<std::string>());
   }
 }
 
@@ -65,7 +66,7 @@ TEST_CASE("predictions follow the wire's arithmetic") {
   CHECK(rows[0]["algorithm"] == "one_shot");
   CHECK(rows[1]["algorithm"] == "two_shot");
   CHECK(std::abs(rows[0]["us"].get<double>() - 7) < 1.5);
-  CHECK(std::abs(rows[1]["us"].get<double>() / (2 * 64 * 1048576 / 4 / 9.2e3) - 1) < 0.1);
+  CHECK(std::abs(rows[1]["us"].get<double>() / (2 * 64 * 1048576.0 / 4 / 9.2e3) - 1) < 0.1);
 }
 
 TEST_CASE("a plan's ranges cover all sizes, and heed the settings") {

@@ -197,7 +197,8 @@ bool Cable::close() {
 }
 
 void Cable::drain() {
-  const bool has_all_filler = small().awaited() <= 1 && (!bulk() || bulk()->awaited() == 0);
+  const bool has_all_filler =
+      small().awaited() <= 1 && (bulk() == nullptr || bulk()->awaited() == 0);
   const bool holds_last = peer_stage_ == Stage::draining && !has_all_filler;
   for (Lane& lane : lanes_) {
     const std::int32_t held = holds_last && &lane == &small() ? 1 : 0;

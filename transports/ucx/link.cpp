@@ -48,6 +48,7 @@ class UcxLink final : public Link {
   UcxLink(Worker& worker, std::uint32_t number)
       : worker_(worker), own_tag_(ucp_tag_t{number} << number_shift) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): it only locks a mutex and keeps a pointer
   ~UcxLink() override {
     const auto lock = worker_.lock();
     if (endpoint_ != nullptr) close_endpoint(UCP_EP_CLOSE_FLAG_FORCE);

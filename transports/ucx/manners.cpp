@@ -17,7 +17,7 @@ namespace boltccl::ucx {
 namespace {
 
 // Plain characters, since UCX may still log while destructors run.
-thread_local std::array<char, 512> complaint{};
+thread_local std::array<char, 512> last_complaint{};
 
 const link_map* library_of(auto* function) {
   Dl_info symbol{};
@@ -60,7 +60,8 @@ ucs_log_func_rc_t keep_complaint(const char* /*file*/, unsigned /*line*/, const 
                                  const char* format, va_list arguments) {
   // UCX aborts after a fatal error, and nothing else would tell the user why.
   if (level == UCS_LOG_LEVEL_FATAL) return UCS_LOG_FUNC_RC_CONTINUE;
-  static_cast<void>(std::vsnprintf(complaint.data(), complaint.size(), format, arguments));
+  static_cast<void>(
+      std::vsnprintf(last_complaint.data(), last_complaint.size(), format, arguments));
   return UCS_LOG_FUNC_RC_STOP;
 }
 
@@ -76,6 +77,6 @@ void teach_manners() {
   });
 }
 
-std::string take_complaint() { return std::exchange(complaint, {}).data(); }
+std::string take_complaint() { return std::exchange(last_complaint, {}).data(); }
 
 }  // namespace boltccl::ucx

@@ -34,9 +34,8 @@ auto at_place(const std::string& place, auto read) {
 
 int slot_count(const std::string& text) {
   int count = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc{} || rest != end || count < 1) {
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || rest != text.data() + text.size() || count < 1) {
     refuse("'{:.80}' is not a number of slots, which is a whole number from 1", text);
   }
   return count;
