@@ -209,8 +209,12 @@ void Plane::read_from(NodeId id, Neighbour& neighbour) {
       neighbour.stream = *std::exchange(neighbour.former, std::nullopt);
       return;
     }
-    // Any other end of the connection may be the network's doing, and the pulses will tell.
-    const bool died = error.code() == BOLTCCL_PEER_LOST && is_sound(id);
+    // A connection that was quiet while the node was heard of elsewhere is the network's doing.
+    const auto peer = peers_.find(id);
+    const bool heard_elsewhere =
+        peer == peers_.end() ||
+        (!is_sound(id) && Clock::now() - peer->second.alive < peer->second.timeout / 4);
+    const bool died = error.code() == BOLTCCL_PEER_LOST && !heard_elsewhere;
     neighbour.finished = true;
     if (!died) return;
     record(id, {death});

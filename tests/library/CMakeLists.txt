@@ -22,7 +22,7 @@ target_compile_definitions(library_test PRIVATE ACTOR="$<TARGET_FILE:actor>"
 add_dependencies(library_test actor random_program)
 
 add_executable(c_header c_header.c)
-set_target_properties(c_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+set_target_properties(c_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
 target_link_libraries(c_header PRIVATE boltccl)
 add_test(NAME c_header COMMAND c_header)
 
