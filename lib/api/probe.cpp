@@ -16,8 +16,9 @@ struct Wish {
   std::string device;
   std::uint32_t round_trips = 0;
   std::uint64_t stream_bytes = 0;
+  std::uint32_t curve_trips = 0;
 
-  auto fields() { return std::tie(device, round_trips, stream_bytes); }
+  auto fields() { return std::tie(device, round_trips, stream_bytes, curve_trips); }
 };
 
 void check_arguments(const boltccl_comm& comm, int peer, std::string_view device,
@@ -30,9 +31,11 @@ void check_arguments(const boltccl_comm& comm, int peer, std::string_view device
   if (probe.size < sizeof probe) {
     fail(BOLTCCL_INVALID_ARGUMENT, "probe.size is {}; start from BOLTCCL_PROBE_INIT", probe.size);
   }
-  if (probe.round_trips > BOLTCCL_PROBE_MAX_ROUND_TRIPS) {
-    fail(BOLTCCL_INVALID_ARGUMENT, "probe.round_trips is {}, but may be at most {}",
-         probe.round_trips, BOLTCCL_PROBE_MAX_ROUND_TRIPS);
+  for (const auto& [name, trips] :
+       {std::pair("round_trips", probe.round_trips), std::pair("curve_trips", probe.curve_trips)}) {
+    if (trips <= BOLTCCL_PROBE_MAX_ROUND_TRIPS) continue;
+    fail(BOLTCCL_INVALID_ARGUMENT, "probe.{} is {}, but may be at most {}", name, trips,
+         BOLTCCL_PROBE_MAX_ROUND_TRIPS);
   }
 }
 
@@ -40,6 +43,10 @@ void store(const thunderbolt::ProbeReport& report, boltccl_probe_t& probe) {
   probe.latency = report.latency;
   probe.send_rate = report.send_rate;
   probe.receive_rate = report.receive_rate;
+  probe.send_ceiling = report.send_ceiling;
+  std::ranges::copy(report.curve, probe.curve);
+  probe.symptom = report.symptom;
+  probe.rebuilds = report.rebuilds;
   probe.bytes_checked = report.bytes_checked;
   probe.bulk_slot_bytes = report.bulk_bytes;
   probe.max_queue_pairs = report.limits.queue_pairs;
@@ -52,6 +59,8 @@ void store(const thunderbolt::ProbeReport& report, boltccl_probe_t& probe) {
 void run_probe(boltccl_comm& comm, int peer, const std::string& device, boltccl_probe_t& probe) {
   check_arguments(comm, peer, device, probe);
   store({}, probe);
+  boltccl_config_t config = BOLTCCL_CONFIG_INIT;
+  config.timeout = probe.timeout;
   const settings::Settings settings = settings::load_settings(nullptr);
   const auto& members = comm.engine().group().members;
   const engine::Group::Member& first = members[std::min(comm.rank, peer)];
@@ -59,23 +68,28 @@ void run_probe(boltccl_comm& comm, int peer, const std::string& device, boltccl_
                                 .peer = {peer, members[peer].host, {}},
                                 .peer_node = members[peer].node,
                                 .topic = first.node ^ (std::uint64_t{first.id} << 32 | probe.tag),
-                                .timeout = settings.timeout,
+                                .timeout = settings::load_settings(&config).timeout,
                                 .patience = settings.startup_timeout + settings.timeout,
                                 .log = settings.log};
   control::Plane& plane = comm.node().control();
   const auto theirs = control::decode<Wish>(
       bootstrap::MailPairing(terms, plane, nullptr)
-          .exchange(control::encode(Wish{device, probe.round_trips, probe.stream_bytes})));
-  if (theirs.round_trips != probe.round_trips || theirs.stream_bytes != probe.stream_bytes) {
+          .exchange(control::encode(
+              Wish{device, probe.round_trips, probe.stream_bytes, probe.curve_trips})));
+  if (theirs.round_trips != probe.round_trips || theirs.stream_bytes != probe.stream_bytes ||
+      theirs.curve_trips != probe.curve_trips) {
     fail(BOLTCCL_MISMATCH,
-         "rank {} probes with {} round trips and {} bytes, rank {} with {} and {}", comm.rank,
-         probe.round_trips, probe.stream_bytes, peer, theirs.round_trips, theirs.stream_bytes);
+         "rank {} probes with {} round trips, {} bytes and {} curve trips, rank {} with {}, {} and "
+         "{}",
+         comm.rank, probe.round_trips, probe.stream_bytes, probe.curve_trips, peer,
+         theirs.round_trips, theirs.stream_bytes, theirs.curve_trips);
   }
 
   terms.peer.devices = {theirs.device};
   bootstrap::MailPairing pairing(std::move(terms), plane, nullptr);
-  const thunderbolt::ProbeReport report = thunderbolt::probe(
-      pairing, bootstrap::thunderbolt_options(settings), {probe.round_trips, probe.stream_bytes});
+  const thunderbolt::ProbeReport report =
+      thunderbolt::probe(pairing, bootstrap::thunderbolt_options(settings),
+                         {probe.round_trips, probe.stream_bytes, probe.curve_trips});
   store(report, probe);
   if (!report.error.empty()) throw Error(BOLTCCL_LINK_FAILED, report.error);
 }

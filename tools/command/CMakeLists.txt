@@ -24,14 +24,22 @@ target_compile_options(boltccl_launch PRIVATE -Og)
 set_target_properties(boltccl_launch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(boltccl_launch PUBLIC boltccl boltccl_command_base boltccl_settings boltccl_sim_control)
 
+# Likewise ring-test and the reports.
+file(GLOB report_sources CONFIGURE_DEPENDS ring_test/*.[ch]pp page/*.[ch]pp
+     bench/baseline.cpp bench/html.cpp bench/json.cpp bench/provenance.cpp)
+add_library(boltccl_reports OBJECT ${report_sources})
+target_compile_options(boltccl_reports PRIVATE -O0)
+set_target_properties(boltccl_reports PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(boltccl_reports PUBLIC boltccl_launch nlohmann_json::nlohmann_json)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp)
-list(REMOVE_ITEM sources ${base_sources} ${doctor_sources} ${launch_sources})
+list(REMOVE_ITEM sources ${base_sources} ${doctor_sources} ${launch_sources} ${report_sources})
 add_executable(boltccl_command ${sources})
 set_target_properties(boltccl_command PROPERTIES OUTPUT_NAME boltccl)
-target_link_libraries(boltccl_command PRIVATE boltccl_doctor boltccl_launch)
+target_link_libraries(boltccl_command PRIVATE boltccl_doctor boltccl_launch boltccl_reports)
 target_link_libraries(boltccl_command PRIVATE
                       boltccl boltccl_platform boltccl_sim_control CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS boltccl_command)
 
-# These run once, and optimising their libraries' templates would double the build time.
-set_source_files_properties(main.cpp bench/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# This runs once, and optimising CLI11's templates would double the build time.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

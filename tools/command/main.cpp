@@ -14,6 +14,7 @@
 #include "command/launch/simulation_flags.hpp"
 #include "command/output.hpp"
 #include "command/plan/plan.hpp"
+#include "command/ring_test/flags.hpp"
 #include "command/status.hpp"
 
 namespace boltccl::command {
@@ -150,6 +151,9 @@ void add_bench_flags(CLI::App& app, BenchOptions& options) {
   app.option_defaults()->group("Output");
   app.add_flag("--plan", options.plan, "Show the links, and the algorithm for each size");
   app.add_option("--json", options.json_path, "Also save the results here")->option_text("FILE");
+  add_text_flag(app, "--html", options.html_path, "FILE", "Also save a page of pictures here");
+  add_text_flag(app, "--compare", options.compare_path, "FILE",
+                "Show the change from an earlier --json");
   app.add_flag("--progress", options.progress, "Show progress even without a terminal");
   add_gpu_flags(app);
 }
@@ -218,6 +222,10 @@ int dispatch(const Words& words) {
   plan->footer("Example: boltccl plan all_reduce --hostfile hosts.json --sizes 14K,16M");
   add_plan_flags(*plan, plan_options);
 
+  ring_test::Options ring_options;
+  CLI::App* ring_app = add_ring_test(app, ring_options);
+  add_launch_flags(*ring_app, ring_options.launch, "-n,--ranks");
+
   // A program's own arguments stay away from the parser, which would reinterpret some.
   const bool runs = !words.empty() && words.front() == "run";
   const auto tail = runs ? std::ranges::find(words, "--") : words.end();
@@ -232,6 +240,10 @@ int dispatch(const Words& words) {
   if (doctor_app->parsed()) return doctor::run(doctor_options);
   if (setup_app->parsed()) return setup::run(setup_options);
   if (plan->parsed()) return run_plan(plan_options);
+  if (ring_app->parsed()) {
+    if (!is_launched_rank()) settle_launch(ring_options.launch, true);
+    return ring_test::run(ring_options, words);
+  }
   if (bench->parsed()) {
     if (!is_launched_rank()) settle_launch(bench_options.launch, true);
     return run_bench(bench_options, words);

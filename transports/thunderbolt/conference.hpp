@@ -35,6 +35,9 @@ class Conference {
     return fmt::format("the cable from {} to {}", is_first() ? own : peer, is_first() ? peer : own);
   }
 
+  // What this end contributed to a failure that run() worded; empty if nothing.
+  [[nodiscard]] std::string_view own_part(std::string_view failure) const;
+
   // Runs `step` and swaps its result, a plain struct or nothing, for the peer's. Only the pairing's
   // own errors pass through.
   template <class Step>

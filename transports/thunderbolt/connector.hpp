@@ -8,6 +8,8 @@
 namespace boltccl::thunderbolt {
 
 // Opens the cables between two hosts, rebuilding or falling back until each passes its warm-up.
-std::unique_ptr<StripedLink> open_link(Pairing& pairing, const Options& options);
+// `setbacks`, if given, gets the cause of each rebuild.
+std::unique_ptr<StripedLink> open_link(Pairing& pairing, const Options& options,
+                                       std::vector<std::string>* setbacks = nullptr);
 
 }  // namespace boltccl::thunderbolt

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <boltccl/probe.h>
 #include <boltccl/transport.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -14,9 +16,10 @@ namespace boltccl::thunderbolt {
 struct ProbeEffort {
   std::uint32_t round_trips = 1000;
   std::uint64_t stream_bytes = std::uint64_t{64} << 20;  // each way
+  std::uint32_t curve_trips = 0;
 };
 
-// Figures are zero for the steps that were not reached.
+// The figures are those of boltccl_probe_t, and are zero for the steps that were not reached.
 struct ProbeReport {
   std::string error;           // empty if the cable is sound; the same at both ends
   DeviceLimits limits;         // of this end's device
@@ -24,6 +27,10 @@ struct ProbeReport {
   double latency = 0;          // seconds one way: half the median round trip of 8 bytes
   double send_rate = 0;        // bytes a second, until the peer had checked the last of them
   double receive_rate = 0;
+  double send_ceiling = 0;
+  std::array<double, BOLTCCL_PROBE_CURVE_POINTS> curve{};
+  boltccl_symptom_t symptom = BOLTCCL_SYMPTOM_NONE;
+  std::uint32_t rebuilds = 0;
   std::uint64_t bytes_checked = 0;  // at this end
 };
 

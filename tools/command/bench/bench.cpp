@@ -5,14 +5,16 @@
 #include <cstdint>
 #include <numeric>
 
+#include "command/bench/baseline.hpp"
+#include "command/bench/html.hpp"
 #include "command/bench/json.hpp"
+#include "command/bench/relaunch.hpp"
 #include "command/bench/report.hpp"
 #include "command/bench/sizes.hpp"
 #include "command/bench/table.hpp"
 #include "command/bench/workload.hpp"
 #include "command/output.hpp"
 #include "command/status.hpp"
-#include "platform/process.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -68,14 +70,19 @@ void drop_meaningless_cases(const Communicator& comm, Sweep& sweep) {
   if (sweep.cases.empty()) refuse("{}", refusal);
 }
 
+// Refuses bad files before any time is spent.
+std::optional<Baseline> check_files(const BenchOptions& options, const Sweep& sweep) {
+  require_reports_savable(options.json_path, options.html_path);
+  if (options.compare_path.empty()) return {};
+  return load_baseline(options.compare_path, sweep);
+}
+
 int run_sweep(const Communicator& comm, const BenchOptions& options, const Host& host) {
   const bool speaks = comm.rank() == 0;
-  if (options.launch.ranks.value_or(comm.size()) != comm.size()) {
-    refuse("--ranks is {}, but the launcher started {}", *options.launch.ranks, comm.size());
-  }
+  require_launched_ranks(options.launch, comm.size());
   Sweep sweep = plan_sweep(options, comm.size());
   require_memory(sweep.largest_bytes(), 1);
-  if (speaks && !options.json_path.empty()) require_savable(options.json_path);
+  const auto baseline = speaks ? check_files(options, sweep) : std::nullopt;
   drop_meaningless_cases(comm, sweep);
 
   const Stage stage{comm,
@@ -102,7 +109,9 @@ int run_sweep(const Communicator& comm, const BenchOptions& options, const Host&
   // Only this rank fails, so that no launcher ends it before it has reported.
   if (!speaks) return exit_sound;
   print(table_foot(report));
+  if (baseline) print(comparison_text(*baseline, report));
   if (!options.json_path.empty()) save_file(options.json_path, json_text(report));
+  if (!options.html_path.empty()) save_file(options.html_path, html_text(report, baseline));
   if (report.wrong() == 0) return exit_sound;
   complain(fmt::format("{} gave {} wrong elements", sweep.operation->name, report.wrong()));
   return exit_fault;
@@ -122,18 +131,11 @@ int join_as_rank(const BenchOptions& options) {
 
 int launch_ranks(const BenchOptions& options, const std::vector<std::string>& arguments) {
   const int ranks = options.launch.rank_count();
-  const std::size_t largest_bytes = plan_sweep(options, ranks).largest_bytes();
+  const Sweep sweep = plan_sweep(options, ranks);
   // Elsewhere, the ranks check these for themselves.
-  if (!options.launch.hosts) require_memory(largest_bytes, ranks);
-  if (!options.launch.hosts && options.launch.directory.empty() && !options.json_path.empty()) {
-    require_savable(options.json_path);
-  }
-
-  Job job{options.launch, arguments, false};
-  job.arguments.insert(job.arguments.begin(), platform::executable_path());
-  // The ranks write to pipes, and cannot see the terminal for themselves.
-  if (::isatty(STDERR_FILENO)) job.arguments.insert(job.arguments.begin() + 2, "--progress");
-  return run_job(job);
+  if (!options.launch.hosts) require_memory(sweep.largest_bytes(), ranks);
+  if (ranks_share_our_files(options.launch)) check_files(options, sweep);
+  return run_job(job_of_this_program(options.launch, arguments));
 }
 
 }  // namespace

@@ -1,24 +1,12 @@
 #include "command/bench/json.hpp"
 
-#include <fmt/chrono.h>
-#include <nlohmann/json.hpp>
-
 #include <array>
 #include <cstdlib>
-#include <ctime>
+
+#include "command/bench/provenance.hpp"
 
 namespace boltccl::command {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Rises when a field is removed or changes its meaning.
-constexpr int format_version = 1;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 // The flag wins over the variable, as it does in the library.
 std::string setting(const std::string& flag, const char* variable) {
@@ -36,15 +24,6 @@ Json settings(const BenchOptions& options) {
           {"checks", options.checks},
           {"seed", options.seed},
           {"average", averages[static_cast<std::size_t>(options.average)]}};
-}
-
-Json simulation_flags(const SimulationOptions& flags) {
-  if (!flags.cabling) return {};
-  return {{"cabling", *flags.cabling},
-          {"cables", or_null(flags.cables)},
-          {"profile", or_null(flags.profile)},
-          {"post_cost_us", or_null(flags.post_cost_us)},
-          {"no_delay", flags.no_delay}};
 }
 
 Json figures(const std::optional<Figures>& measured) {
@@ -82,27 +61,16 @@ Json token_cost(const TokenCost& cost) {
 }  // namespace
 
 std::string json_text(const Report& report) {
-  Json file = {{"format", "boltccl bench"},
-               {"format_version", format_version},
-               {"boltccl_version", boltccl_version()},
-               {"date", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)))},
-               {"operation", report.sweep.operation->name},
-               {"ranks", report.hosts.size()},
-               {"simulated", report.clock.simulated()},
-               {"slowdown", report.clock.slowdown()},
-               {"simulation", simulation_flags(report.options.launch.simulation)},
+  Json file = json_head(bench_format, bench_format_version, report.hosts, report.clock,
+                        report.options.launch.simulation);
+  file.update({{"operation", report.sweep.operation->name},
                {"settings", settings(report.options)},
                {"plan", report.plan},
-               {"wrong", report.wrong()}};
-  for (const char* list : {"hardware", "links", "results", "models"}) file[list] = Json::array();
+               {"wrong", report.wrong()}});
+  for (const char* list : {"links", "results", "models"}) file[list] = Json::array();
 
   for (std::size_t rank = 0; rank < report.hosts.size(); ++rank) {
     const Host& host = report.hosts[rank];
-    file["hardware"].push_back({{"rank", rank},
-                                {"host", host.name},
-                                {"system", host.system},
-                                {"processor", host.processor},
-                                {"cores", host.cores}});
     for (std::size_t peer = rank + 1; peer < report.hosts.size(); ++peer) {
       file["links"].push_back({{"ranks", {rank, peer}}, {"transport", host.transports[peer]}});
     }
@@ -111,7 +79,7 @@ std::string json_text(const Report& report) {
     file["results"].push_back(result(*report.sweep.operation, row));
   }
   for (const TokenCost& cost : report.token_costs()) file["models"].push_back(token_cost(cost));
-  return file.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_file_text(file);
 }
 
 }  // namespace boltccl::command

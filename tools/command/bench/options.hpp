@@ -39,6 +39,8 @@ struct BenchOptions {
   bool plan = false;
   bool progress = false;
   std::string json_path;
+  std::string html_path;
+  std::string compare_path;
 };
 
 }  // namespace boltccl::command

@@ -108,14 +108,7 @@ std::string table_head(const Report& report) {
       fmt::format("# boltccl {}: {} on {} rank{}{}\n", boltccl_version(), sweep.operation->name,
                   report.hosts.size(), report.hosts.size() == 1 ? "" : "s",
                   root_moves ? ", with the root moving on at each call" : "");
-  if (report.clock.simulated() && report.clock.slowdown() == 1) {
-    text +=
-        "# Simulated: times include this machine's CPU cost; --slow-down 200 leaves the wire's\n";
-  } else if (report.clock.simulated()) {
-    text +=
-        fmt::format("# Simulated: the wire runs {} times slower, and times are divided by that\n",
-                    report.clock.slowdown());
-  }
+  if (report.clock.simulated()) text += fmt::format("# {}\n", simulation_note(report.clock));
   text += rank_lines(report.hosts);
   if (report.options.plan) text += commented(report.plan);
   text +=

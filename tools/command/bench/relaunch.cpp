@@ -1,0 +1,31 @@
+#include "command/bench/relaunch.hpp"
+
+#include <unistd.h>
+
+#include "command/output.hpp"
+#include "command/status.hpp"
+#include "platform/process.hpp"
+
+namespace boltccl::command {
+
+Job job_of_this_program(const LaunchOptions& options, const std::vector<std::string>& arguments) {
+  Job job{options, arguments, false};
+  job.arguments.insert(job.arguments.begin(), platform::executable_path());
+  // The ranks write to pipes, and cannot see the terminal for themselves.
+  if (::isatty(STDERR_FILENO)) job.arguments.insert(job.arguments.begin() + 2, "--progress");
+  return job;
+}
+
+void require_launched_ranks(const LaunchOptions& options, int launched) {
+  if (options.ranks.value_or(launched) == launched) return;
+  refuse("--ranks is {}, but the launcher started {}", *options.ranks, launched);
+}
+
+void require_reports_savable(const std::string& json_path, const std::string& html_path) {
+  if (!json_path.empty()) require_savable(json_path);
+  if (html_path.empty()) return;
+  if (html_path == json_path) refuse("--json and --html both name '{}'", html_path);
+  require_savable(html_path);
+}
+
+}  // namespace boltccl::command
