@@ -78,7 +78,9 @@ boltccl_comm* split(boltccl_comm& parent, int color, int key) {
     }
   }
   if (failure) throw Error(*failure);
-  return color == BOLTCCL_NO_COLOR ? nullptr : new boltccl_comm(membership);
+  if (color == BOLTCCL_NO_COLOR) return nullptr;
+  parent.node().locked([&] { membership.communicator->repeat_failure(); });
+  return new boltccl_comm(membership);
 }
 
 }  // namespace

@@ -34,6 +34,21 @@ std::map<std::string, double> declared_rates(const std::string& interfaces) {
   return rates;
 }
 
+// A door that is crowded with strangers drops the caller that has waited longest.
+platform::Socket dial_one(const platform::Address& address, const control::Key& key,
+                          const control::Introduction& guest) {
+  constexpr int most_tries = 16;
+  for (int tries = 1;; ++tries) {
+    auto socket = platform::Socket::connect(address, deadline_after(connect_patience));
+    try {
+      control::introduce(socket, key, guest, deadline_after(handshake_patience));
+      return socket;
+    } catch (const Error& error) {
+      if (error.code() != BOLTCCL_PEER_LOST || tries == most_tries) throw;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<platform::InterfaceAddress> allowed_addresses(const std::string& interfaces) {
@@ -140,9 +155,7 @@ platform::Socket dial(const std::vector<platform::Address>& addresses, const con
   std::optional<Error> failure;
   for (const platform::Address& address : addresses) {
     try {
-      auto socket = platform::Socket::connect(address, deadline_after(connect_patience));
-      control::introduce(socket, key, guest, deadline_after(handshake_patience));
-      return socket;
+      return dial_one(address, key, guest);
     } catch (const Error& error) {
       if (!failure || error.code() == BOLTCCL_MISMATCH) failure = error;
     }

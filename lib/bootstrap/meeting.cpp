@@ -161,7 +161,8 @@ Meeting meet_by_id(const boltccl_unique_id_t& id, int rank, int size,
 Meeting meet_by_environment(const settings::Settings& settings) {
   const settings::Launch launch = settings::read_launch(settings);
   if (launch.size == 1) return alone();
-  const control::Key key = key_of(settings);
+  control::Key key = key_of(settings);
+  if (!launch.run.empty()) key = control::sign(key, control::encode(launch.run));
   std::vector<Address> addresses;
   Address listening;
   if (launch.coordinator) {

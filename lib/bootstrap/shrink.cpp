@@ -48,10 +48,7 @@ class Attempt {
           .conclude = [this] { round({}, true); },
           .topic = pairs_,
           .of_survivors = true};
-      for (const std::vector<int>& theirs : meeting.gather(ranks_)) {
-        if (theirs != ranks_)
-          fail(BOLTCCL_PEER_LOST, "a rank was lost while the others were counting");
-      }
+      reconcile(meeting.gather(ranks_));
       return join(meeting, old_.settings, old_.node);
     } catch (const Error& error) {
       const Bytes failure = Mail::failing(error);
@@ -62,6 +59,24 @@ class Attempt {
   }
 
  private:
+  // Throws unless all have counted alike. A rank that has answered, but that another takes for
+  // dead, can never join that one, so it has to go; if each takes the other for dead, the higher
+  // goes.
+  void reconcile(const std::vector<std::vector<int>>& counts) const {
+    const auto misses = [&](std::size_t a, std::size_t b) {
+      return std::ranges::count(counts[a], ranks_[b]) == 0;
+    };
+    for (std::size_t a = 0; a < ranks_.size(); ++a) {
+      for (std::size_t b = 0; b < ranks_.size(); ++b) {
+        if (!misses(a, b) || (misses(b, a) && b < a)) continue;
+        plane_.expel(group_.members[ranks_[b]].node, "was cut off from another rank");
+      }
+    }
+    if (std::ranges::count(counts, ranks_) != std::ssize(counts)) {
+      fail(BOLTCCL_PEER_LOST, "a rank was lost while the others were counting");
+    }
+  }
+
   [[nodiscard]] std::vector<control::NodeId> others() const {
     std::vector<control::NodeId> nodes;
     for (const int rank : ranks_) {

@@ -192,6 +192,7 @@ Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Se
     node->close(communicator);
     throw;
   }
+  node->locked([&] { communicator.repeat_failure(); });
   return {node,
           &communicator,
           startup.roster().ranks_on_machine(),

@@ -89,12 +89,18 @@ bool Plane::has_accounted_for(NodeId node, Clock::time_point since) {
   const auto found = peers_.find(node);
   if (found == peers_.end()) return untold_departures_ == 0;
   Peer& peer = found->second;
-  if (peer.called < since) {
+  if (peer.called < since || (peer.answered < since && Clock::now() - peer.called > longest_beat)) {
     peer.called = Clock::now();
     flood({.kind = Kind::roll_call, .topic = node, .body = encode(peer.called)}, true);
   }
   // Without a route for the answer, another link that stays alive will do.
   return peer.answered >= since || peer.vouched - since > peer.timeout / 2;
+}
+
+void Plane::expel(NodeId node, const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  dismiss(node, cause);
+  bell_.ring();
 }
 
 void Plane::announce(Bytes notice) {
@@ -135,20 +141,19 @@ void Plane::discard(std::uint64_t topic) {
 }
 
 void Plane::serve() {
-  std::vector<pollfd> watched;
   Clock::time_point last_beat = Clock::now();
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const Seconds interval = beat_interval();
-    watched.assign(1, bell_.watch());
+    watched_.assign(1, bell_.watch());
     for (auto& [id, neighbour] : neighbours_) {
-      watched.push_back(neighbour.stream.watch());
-      if (neighbour.former) watched.push_back(neighbour.former->watch());
+      watched_.push_back(neighbour.stream.watch());
+      if (neighbour.former) watched_.push_back(neighbour.former->watch());
     }
     lock.unlock();
-    platform::wait_for_any(watched,
+    platform::wait_for_any(watched_,
                            time_until(deadline_after(interval - (Clock::now() - last_beat))));
-    if (watched[0].revents != 0) bell_.silence();
+    if (watched_[0].revents != 0) bell_.silence();
     lock.lock();
 
     if (const Clock::time_point now = Clock::now(); now - last_beat >= beat_interval()) {

@@ -54,6 +54,9 @@ class Plane {
   // The first call asks it for that proof.
   bool has_accounted_for(NodeId node, Clock::time_point since);
 
+  // Makes `node` depart, here and everywhere.
+  void expel(NodeId node, const std::string& cause);
+
   // For the handlers of all other nodes.
   void announce(Bytes notice);
 
@@ -119,6 +122,7 @@ class Plane {
   std::vector<std::function<void()>> events_;
   int untold_departures_ = 0;
   bool stopping_ = false;
+  std::vector<pollfd> watched_;  // by the thread; here so that a forked child does not leak it
   platform::Bell bell_;
   std::thread thread_;
 };

@@ -56,6 +56,10 @@ class Communicator final : Channel::Owner {
   // disagreement that only shows now.
   std::optional<Error> close(Kind farewell);
 
+  // For when some ranks may not have had the communicator open to hear of it.
+  void repeat_failure() {
+    if (cause_) announce(Notice::Purpose::failure);
+  }
   // Fails it for the sake of a shrink.
   void retire();
   std::uint64_t count_shrink() { return ++shrinks_; }

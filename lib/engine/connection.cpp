@@ -10,6 +10,7 @@ namespace {
 // A peer that sends without pause must not keep a poll from returning.
 constexpr int messages_per_poll = 256;
 constexpr std::chrono::seconds trim_interval{1};
+constexpr Seconds longest_keepalive{1};
 constexpr int keepalives_per_timeout = 8;
 
 class NoLink final : public Link {
@@ -170,9 +171,10 @@ bool Connection::keep_vigil(Clock::time_point now) {
   const bool overslept = now - std::exchange(tended_, now) > timeout_ / 2;
   if (heard || overslept) last_heard_ = now;
   if (counters_.messages_sent != before.messages_sent) last_sent_ = now;
-  if (now - last_sent_ > timeout_ / keepalives_per_timeout && outbox_.empty())
-    post({.kind = Kind::keepalive});
-  if (now - last_heard_ > timeout_) {
+  const Seconds interval = std::min(longest_keepalive, timeout_ / keepalives_per_timeout);
+  if (now - last_sent_ > interval && outbox_.empty()) post({.kind = Kind::keepalive});
+  // A peer that stops just before a keep-alive is due, and wakes just in time, keeps its link.
+  if (now - last_heard_ > timeout_ + 2 * interval) {
     break_down(fmt::format("nothing has arrived for {:g} s, the limit of BOLTCCL_TIMEOUT",
                            timeout_.count())
                    .c_str());

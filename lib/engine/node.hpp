@@ -138,6 +138,7 @@ class Node {
   std::atomic<bool> alert_ = false;  // the progress thread will look again soon, unasked
   std::atomic<bool> stopping_ = false;
   std::mutex shutting_down_;
+  std::vector<pollfd> watched_;  // by the thread; here so that a forked child does not leak it
   platform::Bell bell_;
   control::Plane control_;
   std::thread thread_;

@@ -138,8 +138,7 @@ void Node::summon(bool at_once) {
 
 void Node::serve() {
   Patience patience(Patience::background);
-  std::vector<pollfd> watched;
-  watched.reserve(BOLTCCL_MAX_RANKS);
+  watched_.reserve(BOLTCCL_MAX_RANKS);
   Clock::time_point alert_until;
   while (!stopping_.load()) {
     const Clock::time_point now = Clock::now();
@@ -149,10 +148,10 @@ void Node::serve() {
       alert_.store(true);
     }
     const bool alert = now < alert_until;
-    watched.assign(1, bell_.watch());
-    const Clock::duration length = serve_once(patience, alert, watched);
-    platform::wait_for_any(watched, alert ? std::min<Clock::duration>(length, alert_nap) : length);
-    if (watched[0].revents != 0) bell_.silence();
+    watched_.assign(1, bell_.watch());
+    const Clock::duration length = serve_once(patience, alert, watched_);
+    platform::wait_for_any(watched_, alert ? std::min<Clock::duration>(length, alert_nap) : length);
+    if (watched_[0].revents != 0) bell_.silence();
   }
 }
 

@@ -64,6 +64,7 @@ Launch by_mlx(const Variable& rank, const Settings& settings) {
 // MASTER_PORT itself belongs to PyTorch's store.
 Launch by_torchrun(const Variable& seen) {
   Launch launch = place("RANK", "WORLD_SIZE", seen);
+  if (const auto run = find_variable({"TORCHELASTIC_RUN_ID"})) launch.run = run->value;
   if (launch.coordinator) return launch;
   const int port = need({"MASTER_PORT"}, seen).as_integer(1, last_port);
   if (is_all_local(launch, "LOCAL_WORLD_SIZE")) {
@@ -77,6 +78,7 @@ Launch by_torchrun(const Variable& seen) {
 
 Launch by_mpirun(const Variable& seen) {
   Launch launch = place("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", seen);
+  if (const auto run = find_variable({"PMIX_NAMESPACE"})) launch.run = run->value;
   if (launch.coordinator) return launch;
   if (!is_all_local(launch, "OMPI_COMM_WORLD_LOCAL_SIZE")) {
     fail(BOLTCCL_INVALID_SETTING,

@@ -20,6 +20,8 @@ struct Launch {
   // Where rank 0 listens. Without it all ranks are on this host, and meet by the job's name.
   std::optional<HostPort> coordinator;
   std::string job;
+  // Tells this run from others of the same user, where the launcher gives it a name.
+  std::string run;
 };
 
 // Reads the variables of boltccl run, mlx.launch, torchrun or mpirun, in that order. Throws

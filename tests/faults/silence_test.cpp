@@ -55,6 +55,23 @@ TEST_CASE("a stopped rank is named after the timeout, and learns of it when it w
   }));
 }
 
+TEST_CASE("late in a stop, a rank can still wake unharmed, or be killed and named as dead") {
+  const auto late = std::chrono::duration_cast<std::chrono::milliseconds>(0.65 * short_timeout);
+  CHECK_NOTHROW(on_each_fabric([&](Fabric fabric) {
+    Troupe troupe = Troupe::joined({fabric, 3, short_timeout});
+    troupe.process(2).signal(SIGSTOP);
+    pause(late);
+    troupe.process(2).signal(SIGCONT);
+    troupe.run("sum 1000");
+    troupe.process(2).signal(SIGSTOP);
+    troupe.tell({0, 1}, "sum 1000");
+    pause(late);
+    const std::string name = troupe.kill(2);
+    troupe.hear_failure(troupe.cast(), BOLTCCL_PEER_LOST, {name + " died"});
+    troupe.finish();
+  }));
+}
+
 TEST_CASE("a stopped rank that wakes in time gives the right result, and the report shows it") {
   CHECK_NOTHROW(on_each_fabric([](Fabric fabric) {
     Troupe troupe = Troupe::joined({fabric, 4, Seconds(60), unforgiving(fabric, 4)});

@@ -10,3 +10,8 @@ if(BOLTCCL_XXHASH_DISPATCH)
   target_compile_definitions(boltccl_thunderbolt PRIVATE BOLTCCL_XXHASH_DISPATCH)
   target_link_libraries(boltccl_thunderbolt PRIVATE PkgConfig::xxhash)
 endif()
+
+# It calls verbs through its own declarations of their structures, whose names differ.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  target_compile_options(boltccl_thunderbolt PRIVATE -fno-sanitize=function)
+endif()

@@ -21,6 +21,8 @@ constexpr std::size_t frames_per_post = 8;
 constexpr Seconds longest_beat{1};
 constexpr Seconds inspection_interval{0.1};
 
+Seconds beat_interval(Seconds timeout) { return std::min(longest_beat, timeout / 8); }
+
 }  // namespace
 
 Cable::Cable(std::unique_ptr<Device> device, std::vector<Lane> lanes, Terms terms)
@@ -141,7 +143,7 @@ void Cable::inspect() {
 void Cable::tend(Seconds elapsed) {
   since_inspection_ += elapsed;
   since_beat_ += elapsed;
-  const bool beat_is_due = since_beat_ >= std::min(longest_beat, terms_.timeout / 8);
+  const bool beat_is_due = since_beat_ >= beat_interval(terms_.timeout);
   // A post after the cable was pulled can crash Apple's library, so look just before a beat too.
   if (beat_is_due || since_inspection_ >= inspection_interval) inspect();
   if (stage_ == Stage::open) {
@@ -171,7 +173,8 @@ void Cable::watch_for_silence(Seconds elapsed) {
     const bool heard = std::exchange(watch.arrived_at_tend, lane.arrived()) != lane.arrived();
     const bool peer_cannot_send = index > 0 && watch.granted == lane.arrived();
     watch.silence = heard || peer_cannot_send ? Seconds{} : watch.silence + elapsed;
-    if (watch.silence > terms_.timeout) {
+    // A peer that stops just before a beat is due, and wakes just in time, keeps its cable.
+    if (watch.silence > terms_.timeout + 3 * beat_interval(terms_.timeout)) {
       fail(BOLTCCL_LINK_FAILED,
            "nothing arrived on the {} lane for {:g} s (BOLTCCL_TIMEOUT). Check that the other host "
            "is awake and the cable is seated, then restart the job",
