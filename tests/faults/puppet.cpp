@@ -236,12 +236,16 @@ class Puppet {
     if (child == 0) {
       const auto refusal = error_of([&] { comm_->barrier(); });
       comm_.reset();
+      ::close(STDERR_FILENO);  // LeakSanitizer warns of the threads that a fork leaves behind
       std::exit(refusal && contains(refusal->what(), "forked child") ? 0 : 1);
     }
     int status = -1;
     EXPECT(::waitpid(child, &status, 0) == child && status == 0);
     if (::fork() != 0) return;
-    while (true) ::pause();
+    ::close(STDOUT_FILENO);
+    ::close(STDERR_FILENO);
+    ::sleep(60);
+    ::_exit(0);
   }
 
   // After a destroy: nothing is left, and nothing has touched the buffers of the calls that failed.

@@ -156,7 +156,9 @@ TEST_CASE("the probe reports a sound cable's figures, and a bad one's fault") {
     CHECK(report.error.empty());
     CHECK(report.bulk_bytes == 65536);
     CHECK(report.limits.queue_pairs == 3);
-    CHECK(report.bytes_checked == (1 << 20) + 52 * 8);
+    // The stream, two bursts of eight pieces, and the words of the rally and the stream.
+    CHECK(report.bytes_checked ==
+          (1 << 20) + 2 * 8 * thunderbolt::nominal_traits(1).piece_bytes + 52 * 8);
     CHECK(report.latency > 0);
     CHECK(report.send_rate > 0);
     CHECK(report.receive_rate > 0);

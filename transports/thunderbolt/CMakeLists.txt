@@ -13,5 +13,5 @@ endif()
 
 # It calls verbs through its own declarations of their structures, whose names differ.
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  target_compile_options(boltccl_thunderbolt PRIVATE -fno-sanitize=function)
+  target_compile_options(boltccl_thunderbolt PUBLIC -fno-sanitize=function)
 endif()

@@ -13,8 +13,9 @@ class RingSearch {
       : links_(links),
         covered_(covered),
         path_{{first->ends[0].rank, first->ends[1].rank}, {first}} {
-    std::ranges::stable_partition(links_,
-                                  [&](const Link* link) { return !covered.contains(link); });
+    // The links lie in one list, so their addresses keep its order.
+    std::ranges::sort(links_, {},
+                      [&](const Link* link) { return std::pair(covered.contains(link), link); });
     extend();
   }
 
