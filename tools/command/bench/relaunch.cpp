@@ -9,8 +9,14 @@
 namespace boltccl::command {
 
 Job job_of_this_program(const LaunchOptions& options, const std::vector<std::string>& arguments) {
-  Job job{options, arguments, false};
-  job.arguments.insert(job.arguments.begin(), platform::executable_path());
+  Job job{options, {platform::executable_path()}, false};
+  // The ranks get those variables by their environment, where `ps` does not show them.
+  bool is_value = false;
+  for (const std::string& word : arguments) {
+    const bool is_variable = is_value || word == "--env" || word.starts_with("--env=");
+    is_value = !is_value && word == "--env";
+    if (!is_variable) job.arguments.push_back(word);
+  }
   // The ranks write to pipes, and cannot see the terminal for themselves.
   if (::isatty(STDERR_FILENO)) job.arguments.insert(job.arguments.begin() + 2, "--progress");
   return job;

@@ -12,6 +12,7 @@ namespace {
 
 std::string from_here(const std::string& host, const std::string& command) {
   if (host == remote::this_machine) return "sh -c " + remote::quote(command);
+  remote::require_host(host);  // it may be the name of a folder in a stranger's capture
   return fmt::format("ssh -- {} {}", remote::quote(host), remote::quote(command));
 }
 
