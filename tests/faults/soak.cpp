@@ -82,7 +82,9 @@ class Caller {
 // Of all the ranks, which are threads, while they stand still.
 std::pair<std::size_t, int> measure(const Communicator& world) {
   world.barrier();
-  const std::pair usage(resident_bytes().value_or(0) >> 10, open_descriptors());
+  std::pair<std::size_t, int> usage;
+  // Measuring opens files, so only one rank does it.
+  if (world.rank() == 0) usage = {resident_bytes().value_or(0) >> 10, open_descriptors()};
   world.barrier();
   return usage;
 }

@@ -101,7 +101,7 @@ class Agent {
       channel_.send(Kind::ended, departure.rank * 256 + departure.status, departure.how);
     }
     if (!were_closed && crew_->links_are_closed()) channel_.send(Kind::links_closed);
-    if (output_ && is_ready(relay_->finished())) {
+    if (output_ && relay_->has_finished()) {
       output_ = {};
       errors_ = {};
     }

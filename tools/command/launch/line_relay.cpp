@@ -56,11 +56,13 @@ class LineRelay::Pump {
   Descriptor broken;
   std::array<Sink, 3> sinks{};  // by stream
   std::atomic<bool> lost_output = false;
+  std::atomic<bool> has_finished = false;
 
   void run() {
     while (turn()) {
     }
     for (Source& source : sources) end(source);
+    has_finished = true;
     finished = {};
   }
 
@@ -168,6 +170,8 @@ void LineRelay::note(std::string_view text) const {
     complain(text);
   }
 }
+
+bool LineRelay::has_finished() const { return pump_->has_finished; }
 
 bool LineRelay::lost_output() const { return pump_->lost_output; }
 

@@ -33,6 +33,7 @@ class LineRelay {
   void stop_waiting() { keep_waiting_ = {}; }
   // Becomes readable when every pipe has ended and all is delivered.
   [[nodiscard]] int finished() const { return finished_.get(); }
+  [[nodiscard]] bool has_finished() const;
 
   // Becomes readable when a sink fails. What was meant for it is dropped from then on.
   [[nodiscard]] int broken() const { return broken_.get(); }
