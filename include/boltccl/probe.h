@@ -2,7 +2,7 @@
 #ifndef BOLTCCL_PROBE_H
 #define BOLTCCL_PROBE_H
 
-/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C. */
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C. */
 #include <boltccl/boltccl.h>
 
 #ifdef __cplusplus
@@ -83,6 +83,6 @@ BOLTCCL_API boltccl_result_t boltccl_probe(boltccl_comm_t comm, int peer, const 
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, readability-identifier-naming) */
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
 
 #endif

@@ -128,8 +128,8 @@ class Examiner {
   }
 
   // A pulled cable can crash a rank, and then all of that rank's probes fail.
-  [[nodiscard]] bool explains_death(const Link& link, const Readings& readings,
-                                    std::size_t probed) const {
+  [[nodiscard]] static bool explains_death(const Link& link, const Readings& readings,
+                                           std::size_t probed) {
     const auto saw_it = [](const Reading& each) {
       return std::string_view(each.error.data()).find("port went down") != std::string_view::npos;
     };
