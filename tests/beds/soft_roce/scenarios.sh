@@ -46,6 +46,8 @@ ends_in_error() {
 }
 
 make_mesh
+statuses=none
+judge "the transports' contract" env BOLTCCL_TEST_CABLES="rxe01 rxe10" build/bin/transports_test '*real devices'
 judge "the benchmark" passes build/bin/boltccl bench all_reduce --sizes 8,14K,640K --iters 1 --placement out
 judge "a random program" passes build/bin/random_program 1 100 1000000
 
