@@ -83,9 +83,12 @@ int Supervisor::turn(int descriptor) {
 void Supervisor::record(const Departure& departure) {
   if (departure.status == exit_sound) return;
   const bool is_first = outcome_.status == exit_sound;
+  // A pulled cable can crash both of its ends, and both should be named.
+  const bool crashed =
+      departure.status > 128 && (stage_ == Stage::running || stage_ == Stage::failed);
   if (departure.rank == Departure::whole_host) {
     relay_.note(departure.how);
-  } else if (is_first) {
+  } else if (is_first || crashed) {
     relay_.note(fmt::format("rank {} {}", departure.rank, departure.how));
   }
   if (is_first) outcome_.status = departure.status;
