@@ -8,5 +8,6 @@ use_with_cmake embedded C -DSOURCE="$source_folder"
 use_with_cmake embedded 'C;CXX' -DSOURCE="$source_folder" -DBOLTCCL_SHARED=OFF
 
 check_installation "$scratch/embedded"
-libraries=$(find "$prefix" -name 'libboltccl*' -exec basename {} \;)
+# The UCX plug-in is loaded at run time, so it is shared in any build.
+libraries=$(find "$prefix" -name 'libboltccl*' ! -name libboltccl_ucx.so -exec basename {} \;)
 [ "$libraries" = libboltccl.a ] || fail "a static build installs: $libraries"
