@@ -72,6 +72,8 @@ TEST_CASE("a plan says what it cannot know, and what would cut ssh off") {
     CHECK(plan_for(capture).hazards.empty());
     capture[0].files["ssh_connection.txt"] = "169.254.9.9 50000 169.254.3.4 22\n";
     CHECK(contains(plan_for(capture).hazards.at(0), "mac0 through bridge0"));
+    capture[0].files["ssh_connection.txt"] = "fe80::1%bridge0 50000 fe80::2%bridge0 22\n";
+    CHECK(contains(plan_for(capture).hazards.at(0), "mac0 through bridge0"));
   }
   SECTION("an interface name that is no name") {
     capture[1].files["hardware_ports.txt"] = "Hardware Port: Thunderbolt 1\nDevice: en1;true\n";

@@ -77,6 +77,7 @@ struct Host {
   std::optional<std::map<std::string, Interface>> interfaces;
   std::vector<Network> routes;
   std::optional<Network> reached_at;  // by ssh
+  std::string reached_on;             // the interface, if that was at an IPv6 link-local address
   std::optional<Network> reached_from;
   Words hung;  // verbs commands
   std::vector<Gap> gaps;

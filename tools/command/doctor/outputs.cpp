@@ -158,8 +158,10 @@ bool read_login(const std::string& text, Host& host) {
     if (row.size() != 5) continue;
     host.reached_from = Network::parse(row[0]);
     host.reached_at = Network::parse(row[2]);
+    if (const std::size_t zone = row[2].find('%'); zone != std::string::npos)
+      host.reached_on = row[2].substr(zone + 1);
   }
-  return host.reached_at.has_value();
+  return host.reached_at || !host.reached_on.empty();
 }
 
 }  // namespace boltccl::command::doctor

@@ -80,10 +80,10 @@ std::string set_address(const std::string& interface, const Network& network) {
 
 void note_hazard(const Host& host, const std::string& interface, Plan& plan) {
   const doctor::Interface* facts = host.interface(interface);
-  if (facts == nullptr || !host.reached_at ||
-      std::ranges::count(facts->addresses, host.reached_at->address, &Network::address) == 0) {
-    return;
-  }
+  const bool by_ipv4 =
+      facts != nullptr && host.reached_at &&
+      std::ranges::count(facts->addresses, host.reached_at->address, &Network::address) > 0;
+  if (!by_ipv4 && host.reached_on != interface) return;
   plan.hazards.push_back(fmt::format(
       "ssh reaches {} through {}, and changing that would cut it off; use its Ethernet or Wi-Fi "
       "address, or type the commands at that Mac",
