@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/candidates.hpp"
 #include "engine/types.hpp"
 
 namespace boltccl::engine {
@@ -31,10 +32,7 @@ std::string describe_call(std::uint64_t digest) {
     if (uneven) text += " for this pair";
   }
   if (op != no_op) text += fmt::format(", {}", is_builtin(op) ? op_names.at(op) : "user operation");
-  if (collective == Collective::reduce || collective == Collective::broadcast ||
-      collective == Collective::gather || collective == Collective::scatter) {
-    text += fmt::format(", root {}", root);
-  }
+  if (has_root(collective)) text += fmt::format(", root {}", root);
   return text + ")";
 }
 
