@@ -151,6 +151,13 @@ BOLTCCL_API boltccl_result_t boltccl_comm_shrink(boltccl_comm_t comm, boltccl_co
  * with BOLTCCL_TIMED_OUT. With 0, the default, it waits for as long as its peers are alive. */
 BOLTCCL_API boltccl_result_t boltccl_comm_set_deadline(boltccl_comm_t comm, double seconds);
 
+/* For Ctrl-C in an interpreter. A thread that has been blocked for 50 ms in any call, start-up too,
+ * calls `check` that often, with no lock held. If it returns non-zero, the call and its
+ * communicator fail with BOLTCCL_ABORTED. There is one check for the process; set it before the
+ * first call. */
+typedef int (*boltccl_interrupt_fn)(void* context);
+BOLTCCL_API void boltccl_set_interrupt_check(boltccl_interrupt_fn check, void* context);
+
 /* Fails every pending and later call on every rank. Any thread may call it; destroy still follows.
  */
 BOLTCCL_API boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm);
@@ -253,6 +260,43 @@ BOLTCCL_API boltccl_result_t boltccl_scatter_v(const void* input, const size_t* 
                                                boltccl_type_t type, int root, boltccl_comm_t comm,
                                                boltccl_request_t* request);
 
+/* ---- Compression ---- */
+
+/* How floats cross the wire. docs/numerics.md gives the error bounds. */
+typedef int32_t boltccl_compression_t;
+enum {
+  BOLTCCL_COMPRESS_NONE = 0,
+  BOLTCCL_COMPRESS_BF16 = 1,
+  BOLTCCL_COMPRESS_INT8 = 2, /* with a scale for each 64 elements */
+  BOLTCCL_COMPRESSION_COUNT = 3
+};
+
+/* "none", "bf16" or "int8", or NULL for an unknown value. */
+BOLTCCL_API const char* boltccl_compression_name(boltccl_compression_t compression);
+
+/* A lossy sum or average of floats, folded in fp32. Every rank gets the same bits. Where the type
+ * is no wider than its compressed form, the call is exact. */
+BOLTCCL_API boltccl_result_t boltccl_all_reduce_compressed(
+    const void* input, void* output, size_t count, boltccl_type_t type, boltccl_op_t op,
+    boltccl_compression_t compression, boltccl_comm_t comm, boltccl_request_t* request);
+
+/* ---- Gates ----
+ *
+ * A gate ties a collective to words in the caller's memory, so that it can be queued before a GPU
+ * has written its input. Any pointer may be NULL. The words stay in use until the call is done.
+ */
+
+typedef struct {
+  const uint64_t* start; /* the call starts once this is at least `start_value` */
+  uint64_t start_value;
+  uint64_t* end; /* is set to `end_value` when the call ends, on failure too */
+  uint64_t end_value;
+  boltccl_result_t* result; /* is set just before `end` */
+} boltccl_gate_t;
+
+/* Gates the next collective on `comm`. If that call is refused, the communicator fails. */
+BOLTCCL_API boltccl_result_t boltccl_gate_next(boltccl_comm_t comm, const boltccl_gate_t* gate);
+
 /* ---- Point to point ---- */
 
 enum { BOLTCCL_ANY_SOURCE = -1, BOLTCCL_ANY_TAG = -1 };
@@ -291,6 +335,15 @@ BOLTCCL_API boltccl_result_t boltccl_test(boltccl_request_t* request, int* done,
 /* As boltccl_test, but waits up to `seconds` first. Running out of time is no failure. */
 BOLTCCL_API boltccl_result_t boltccl_wait_for(boltccl_request_t* request, double seconds, int* done,
                                               boltccl_status_t* status);
+
+/* Runs on whichever thread ends the call, with no lock held; boltccl_last_error has the message of
+ * a failure. It may start non-blocking calls, but must not wait or destroy a communicator. */
+typedef void (*boltccl_done_fn)(boltccl_result_t result, const boltccl_status_t* status,
+                                void* context);
+/* Completes the request in the background, and sets it to NULL now. `function` is called exactly
+ * once: at once if the call is done, and at the latest while its communicator is destroyed. */
+BOLTCCL_API boltccl_result_t boltccl_when_done(boltccl_request_t* request, boltccl_done_fn function,
+                                               void* context);
 
 #ifdef __cplusplus
 }

@@ -10,13 +10,16 @@
 #include <boltccl/error.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,6 +27,7 @@
 namespace boltccl {
 
 using Status = boltccl_status_t;
+using Gate = boltccl_gate_t;
 using LinkCounters = boltccl_link_counters_t;
 using UniqueId = boltccl_unique_id_t;
 inline constexpr int any_source = BOLTCCL_ANY_SOURCE;
@@ -36,6 +40,12 @@ enum class Op : boltccl_op_t {  // NOLINT(performance-enum-size): also holds use
   min = BOLTCCL_MIN,
   max = BOLTCCL_MAX,
   average = BOLTCCL_AVERAGE,
+};
+
+enum class Compression : std::uint8_t {
+  none = BOLTCCL_COMPRESS_NONE,
+  bf16 = BOLTCCL_COMPRESS_BF16,
+  int8 = BOLTCCL_COMPRESS_INT8,
 };
 
 // An empty or zero field takes its BOLTCCL_ variable, or else its default.
@@ -111,6 +121,22 @@ class [[nodiscard]] Request {
     return done != 0;
   }
 
+  // Leaves the call to end in the background, and then calls `then(error, status)` as a
+  // boltccl_done_fn. The error is null on success.
+  template <std::invocable<const Error*, const Status&> Then>
+  void when_done(Then then) && {
+    if (handle_ == nullptr) return then(nullptr, status_);
+    const auto call = [](boltccl_result_t result, const Status* status, void* context) noexcept {
+      const std::unique_ptr<Then> function(static_cast<Then*>(context));
+      if (result == BOLTCCL_SUCCESS) return (*function)(nullptr, *status);
+      const Error error(result, boltccl_last_error());
+      (*function)(&error, *status);
+    };
+    auto function = std::make_unique<Then>(std::move(then));
+    detail::check(boltccl_when_done(&handle_, call, function.get()));
+    std::ignore = function.release();
+  }
+
  private:
   void swap(Request& other) noexcept {
     std::swap(handle_, other.handle_);
@@ -141,6 +167,12 @@ class Calls {
   auto all_reduce(Input in, Output out, Op op = Op::sum) const {
     match(in, out, 1);
     return run(boltccl_all_reduce, in.data, out.data, in.count, in.type, to_c(op));
+  }
+
+  auto all_reduce(Input in, Output out, Compression compression, Op op = Op::sum) const {
+    match(in, out, 1);
+    return run(boltccl_all_reduce_compressed, in.data, out.data, in.count, in.type, to_c(op),
+               static_cast<boltccl_compression_t>(compression));
   }
 
   // Only the root needs an output.
@@ -349,6 +381,12 @@ class Communicator : public Calls<true> {
   ~Communicator() { boltccl_comm_destroy(handle_); }
 
   [[nodiscard]] Calls<false> async() const { return Calls<false>(handle_); }
+
+  // For one collective, as in world.gated(gate).all_reduce(values).
+  [[nodiscard]] Calls<false> gated(const Gate& gate) const {
+    detail::check(boltccl_gate_next(handle_, &gate));
+    return async();
+  }
 
   // Empty for a rank that passes BOLTCCL_NO_COLOR.
   [[nodiscard]] std::optional<Communicator> split(int color, int key = 0) const {

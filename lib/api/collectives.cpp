@@ -13,20 +13,43 @@ std::size_t traffic_of(const boltccl::collectives::Call& call) {
   return bytes;
 }
 
+// A GPU and the peers may be waiting for a gated call already, and earlier calls may share its
+// word. So if it is refused, those fail first.
+[[noreturn]] void abandon(boltccl_comm& comm, const boltccl_gate_t& gate, const char* refusal) {
+  const boltccl::Error error = boltccl::make_error(
+      BOLTCCL_ABORTED, "a gated call was refused on rank {}: {}", comm.rank, refusal);
+  comm.node().abort(comm.engine(), error);
+  boltccl::engine::release(gate, error.code());
+  throw boltccl::Error(error);
+}
+
+std::unique_ptr<boltccl_request> prepare_request(boltccl_comm& comm, const Arguments& arguments) {
+  const std::optional<boltccl_gate_t> gate = std::exchange(comm.next_gate, std::nullopt);
+  try {
+    auto request = comm.requests->take(comm);
+    request->collective = {};
+    if (arguments.uneven) {
+      api::prepare_uneven(comm, arguments, *request);
+    } else {
+      api::prepare_even(comm, arguments, request->collective);
+    }
+    if (gate) request->state.gate = &(request->gate = *gate);
+    return request;
+  } catch (const std::exception& error) {
+    if (gate) abandon(comm, *gate, error.what());
+    throw;
+  }
+}
+
 [[gnu::noinline]] void run_with_request(boltccl_comm& comm, const Arguments& arguments,
                                         boltccl_request_t* handle) {
   if (handle != nullptr) *handle = nullptr;
-  auto request = comm.requests->take(comm);
-  boltccl::engine::CollectivePart& part = request->collective = {};
-  if (arguments.uneven) {
-    api::prepare_uneven(comm, arguments, *request);
-  } else {
-    api::prepare_even(comm, arguments, part);
-  }
+  auto request = prepare_request(comm, arguments);
+  boltccl::engine::CollectivePart& part = request->collective;
   if (handle != nullptr) {
     *handle = api::run_in_background(std::move(request), traffic_of(part.call), part);
   } else {
-    api::run_blocking(comm, nullptr, part);
+    api::run_as(request->state, comm, nullptr, part);
     api::RequestPool::give_back(std::move(request));
   }
 }
@@ -35,7 +58,9 @@ boltccl_result_t run(const char* function, boltccl_comm_t comm, boltccl_request_
                      const Arguments& arguments) {
   return api::guard(function, [&] {
     api::given(comm, "comm");
-    if (request != nullptr || arguments.uneven) return run_with_request(*comm, arguments, request);
+    if (request != nullptr || arguments.uneven || comm->next_gate) {
+      return run_with_request(*comm, arguments, request);
+    }
     boltccl::engine::CollectivePart part;
     api::prepare_even(*comm, arguments, part);
     api::run_blocking(*comm, nullptr, part);
@@ -43,6 +68,20 @@ boltccl_result_t run(const char* function, boltccl_comm_t comm, boltccl_request_
 }
 
 }  // namespace
+
+boltccl_result_t boltccl_gate_next(boltccl_comm_t comm, const boltccl_gate_t* gate) {
+  return api::guard(__func__, [&] {
+    if (api::given(comm, "comm").next_gate) {
+      boltccl::fail(BOLTCCL_INVALID_ARGUMENT, "the next collective has a gate already");
+    }
+    const std::uint64_t* const end = api::given(gate, "gate").end;
+    for (const std::uint64_t* word : {gate->start, end}) {
+      if (reinterpret_cast<std::uintptr_t>(word) % sizeof *word == 0) continue;
+      boltccl::fail(BOLTCCL_INVALID_ARGUMENT, "the words of a gate must be aligned to 8 bytes");
+    }
+    comm->next_gate = *gate;
+  });
+}
 
 // Flattening gives the calls that a model makes most their own copy of the checks, specialised.
 

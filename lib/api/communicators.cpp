@@ -4,6 +4,7 @@
 #include "api/arguments.hpp"
 #include "bootstrap/pairing.hpp"
 #include "bootstrap/shrink.hpp"
+#include "platform/interrupt.hpp"
 
 namespace boltccl::api {
 namespace {
@@ -157,6 +158,10 @@ boltccl_result_t boltccl_comm_set_deadline(boltccl_comm_t comm, double seconds) 
   return guard(__func__, [&] { given(comm, "comm").deadline = api::checked_wait(seconds); });
 }
 
+void boltccl_set_interrupt_check(boltccl_interrupt_fn check, void* context) {
+  platform::set_interrupt_check(check, context);
+}
+
 boltccl_result_t boltccl_comm_abort(boltccl_comm_t comm) {
   return guard(__func__, [&] {
     const boltccl_comm& self = given(comm, "comm");
@@ -169,6 +174,7 @@ boltccl_result_t boltccl_comm_destroy(boltccl_comm_t comm) {
   return guard(__func__, [&] {
     if (comm == nullptr || comm->membership.node->is_disowned()) return;
     const std::unique_ptr<boltccl_comm> owner(comm);
+    if (comm->next_gate) engine::release(*comm->next_gate, BOLTCCL_ABORTED);
     if (const auto disagreement = comm->node().close(comm->engine())) throw Error(*disagreement);
   });
 }

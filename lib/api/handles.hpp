@@ -68,6 +68,8 @@ struct boltccl_comm {
   std::shared_ptr<boltccl::api::RequestPool> requests =
       std::make_shared<boltccl::api::RequestPool>();
 
+  std::optional<boltccl_gate_t> next_gate;
+
   std::mutex mutex;  // for the rest
   std::map<boltccl_op_t, boltccl::engine::UserOp> user_ops;
   std::uint32_t ops_created = 0;
@@ -81,6 +83,9 @@ struct boltccl_request {
   boltccl::engine::ReceivePart receive;
   std::vector<boltccl::collectives::Block> input_blocks;
   std::vector<boltccl::collectives::Block> output_blocks;
+  boltccl_gate_t gate{};
+  boltccl_done_fn when_done = nullptr;
+  void* context = nullptr;
 
   boltccl_comm* comm = nullptr;  // may have been destroyed once the state is done
   std::shared_ptr<boltccl::api::RequestPool> pool;
@@ -96,17 +101,22 @@ inline void report(const engine::Request& state, boltccl_status_t* status) {
     throw Error(*state.error);
 }
 
-void run_blocking(boltccl_comm& comm, boltccl_status_t* status, auto&... parts) {
-  engine::Request state;
+void run_as(engine::Request& state, boltccl_comm& comm, boltccl_status_t* status, auto&... parts) {
   comm.node().run(comm.engine(), state, comm.deadline.load(std::memory_order_relaxed), parts...);
   report(state, status);
+}
+
+void run_blocking(boltccl_comm& comm, boltccl_status_t* status, auto&... parts) {
+  engine::Request state;
+  run_as(state, comm, status, parts...);
 }
 
 // `parts` lie in `request`.
 boltccl_request* run_in_background(std::unique_ptr<boltccl_request> request, std::size_t bytes,
                                    auto&... parts) {
   const boltccl_comm& comm = *request->comm;
-  comm.node().start(comm.engine(), request->state, bytes >= long_call_bytes, parts...);
+  comm.node().start(comm.engine(), request->state,
+                    bytes >= long_call_bytes || request->state.gate != nullptr, parts...);
   return request.release();
 }
 

@@ -11,6 +11,15 @@ void complete(boltccl_request_t& handle, boltccl_status_t* status) {
   RequestPool::give_back(std::move(request));
 }
 
+void complete_and_call_back(void* owner) {
+  auto* handle = static_cast<boltccl_request*>(owner);
+  const boltccl_done_fn function = handle->when_done;
+  void* const context = handle->context;
+  boltccl_status_t status{};
+  const boltccl_result_t result = guard("boltccl_when_done", [&] { complete(handle, &status); });
+  function(result, &status, context);
+}
+
 void try_to_complete(boltccl_request_t* request, double seconds, int* done,
                      boltccl_status_t* status) {
   given(done, "done") = 0;
@@ -38,6 +47,7 @@ std::unique_ptr<boltccl_request> RequestPool::take(boltccl_comm& comm) {
     spare_.pop_back();
   }
   if (!request) request = std::make_unique<boltccl_request>();
+  request->state.gate = nullptr;
   request->comm = &comm;
   request->pool = shared_from_this();
   return request;
@@ -73,4 +83,23 @@ boltccl_result_t boltccl_wait_for(boltccl_request_t* request, double seconds, in
 
 boltccl_result_t boltccl_test(boltccl_request_t* request, int* done, boltccl_status_t* status) {
   return guard(__func__, [&] { boltccl::api::try_to_complete(request, 0, done, status); });
+}
+
+boltccl_result_t boltccl_when_done(boltccl_request_t* request, boltccl_done_fn function,
+                                   void* context) {
+  return guard(__func__, [&] {
+    given(function, "function");
+    boltccl_request* const handle = given(request, "request");
+    if (handle == nullptr) {
+      const boltccl_status_t status{};
+      return function(BOLTCCL_SUCCESS, &status, context);
+    }
+    handle->when_done = function;
+    handle->context = context;
+    handle->state.callback = boltccl::api::complete_and_call_back;
+    handle->state.owner = handle;
+    boltccl::engine::Node* const node = handle->state.done() ? nullptr : &handle->comm->node();
+    *request = nullptr;
+    if (node == nullptr || !node->call_back(handle->state)) handle->state.callback(handle);
+  });
 }

@@ -63,3 +63,7 @@ const char* boltccl_type_name(boltccl_type_t type) {
 const char* boltccl_op_name(boltccl_op_t op) {
   return engine::is_builtin(op) ? engine::op_names.at(op) : nullptr;
 }
+
+const char* boltccl_compression_name(boltccl_compression_t compression) {
+  return engine::is_compression(compression) ? engine::compression_names.at(compression) : nullptr;
+}

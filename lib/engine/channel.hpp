@@ -92,6 +92,8 @@ class Channel {
   bool ignores_data = false;
   // The peer has closed its end of the communicator.
   bool closed = false;
+  // What it had called last by then. The digest is 0 if the news came by the control plane.
+  Stamp last_call;
   // It has sent all that it will for the collectives before this one.
   std::int64_t reached = 0;
 

@@ -89,7 +89,7 @@ bool Communicator::deliver(Channel& channel, bool first_sight) {
       or_fail([&] { sequencer_.hear_stall(channel, {message.subject, message.detail}); });
       break;
     case Kind::closed:
-    case Kind::exited: hear_close(channel, message.kind, message.subject); break;
+    case Kind::exited: hear_close(channel, message.kind, {message.subject, message.detail}); break;
     case Kind::abandoned:
       if (!abandonment_) abandonment_ = {channel.peer(), Clock::now()};
       break;
@@ -98,7 +98,7 @@ bool Communicator::deliver(Channel& channel, bool first_sight) {
   return channel.connection().discard();
 }
 
-void Communicator::hear_close(Channel& channel, Kind farewell, std::uint32_t last_call) {
+void Communicator::hear_close(Channel& channel, Kind farewell, const Stamp& last_call) {
   channel.closed = true;
   if (farewell == Kind::exited) {
     const Error error = make_error(BOLTCCL_PEER_LOST, "{} exited without closing its communicator",
@@ -110,7 +110,7 @@ void Communicator::hear_close(Channel& channel, Kind farewell, std::uint32_t las
                           make_error(BOLTCCL_PEER_CLOSED,
                                      "{} closed the communicator after {} collectives, so it will "
                                      "not join this one",
-                                     name_of(channel.peer()), last_call));
+                                     name_of(channel.peer()), last_call.number));
     mailbox_.hear_close(channel);
   }
 }
@@ -166,14 +166,14 @@ std::optional<Error> Communicator::close(Kind farewell) {
   if (!failure_) or_fail([&] { sequencer_.check_leftovers(); });
 
   // On a link the farewell follows the data. After a failure it must follow the cause instead.
+  const Stamp last = sequencer_.last_completed();
   bool all_told = !failure_;
   for (const auto& channel : channels_) {
     if (failure_ || channel->peer() == group_.rank) continue;
-    channel->post({.subject = sequencer_.completed(), .kind = farewell});
+    channel->post({.detail = last.digest, .subject = last.number, .kind = farewell});
     all_told = all_told && !group_.pair(group_.rank, channel->peer()).transport.empty();
   }
-  if (!all_told)
-    announce(exited ? Notice::Purpose::exited : Notice::Purpose::closed, sequencer_.completed());
+  if (!all_told) announce(exited ? Notice::Purpose::exited : Notice::Purpose::closed, last.number);
   detach();
 
   const bool is_news = failure_ && failure_->code() == BOLTCCL_MISMATCH && !failure_reported_;
@@ -195,7 +195,7 @@ void Communicator::hear(control::NodeId sender, const Notice& notice) {
   } else if (notice.purpose != Notice::Purpose::failure &&
              (failed || group_.pair(group_.rank, channel.peer()).transport.empty())) {
     hear_close(channel, notice.purpose == Notice::Purpose::exited ? Kind::exited : Kind::closed,
-               static_cast<std::uint32_t>(notice.detail));
+               {.number = static_cast<std::uint32_t>(notice.detail)});
   }
 }
 

@@ -44,6 +44,7 @@ class Communicator final : Channel::Owner {
 
   [[nodiscard]] int pending_calls() const { return sequencer_.pending() + mailbox_.pending(); }
   [[nodiscard]] bool busy() const { return sequencer_.busy() || mailbox_.busy(); }
+  [[nodiscard]] bool is_gated() const { return sequencer_.is_gated(); }
   // Moves its calls on as far as they go just now, and says whether any moved.
   bool advance();
   // Counts the times that they did.
@@ -91,7 +92,7 @@ class Communicator final : Channel::Owner {
     handler.submit(part);
   }
   void or_fail(auto action);
-  void hear_close(Channel& channel, Kind farewell, std::uint32_t last_call);
+  void hear_close(Channel& channel, Kind farewell, const Stamp& last_call);
   void fail_here(const Error& error);
   void announce(Notice::Purpose purpose, std::uint64_t detail = 0);
   [[gnu::noinline]] void fail_calls();

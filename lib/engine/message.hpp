@@ -20,7 +20,7 @@ enum class Kind : std::uint8_t {
   tagged_credit,      // -
   grant,              // message number: the receive is posted, so send the rest
   stalled,            // call number, digest: the sender has been waiting in this call
-  closed,             // number of collectives that the sender completed
+  closed,             // call number, digest: the last collective that the sender completed
   exited,             // likewise, from a process that ended with the communicator open
   abandoned,          // the communicator failed; the control plane says why, if it can
   keepalive,

@@ -38,6 +38,7 @@ void Node::shut_down(Seconds wait, const std::optional<Error>& cause) {
       if (cause) communicator.fail(*cause);
       communicator.close(Kind::exited);
     }
+    run_callbacks();
     loopback_->end();
     for (const auto& connection : connections_) connection->leave();
     attend_until([&] { return connections_.empty(); }, deadline_after(wait));
@@ -100,6 +101,7 @@ std::optional<Error> Node::close(Communicator& communicator) {
   };
   attend_until([&] { return std::ranges::all_of(communicator.group().members, is_delivered); },
                deadline_after(timeout_));
+  attend_until([&] { return finished_.empty() && !calling_back_; }, deadline_after(timeout_));
   std::erase(busy_, &communicator);
   communicators_.remove_if([&](const Communicator& other) { return &other == &communicator; });
   return disagreement;
@@ -114,10 +116,12 @@ void Node::abort(Communicator& communicator, const Error& cause) {
   const std::lock_guard lock(baton_);
   ++communicator.aborts;
   communicator.fail(cause);
+  run_callbacks();
 }
 
 void Node::attend() {
   attention_due_.store(false, std::memory_order_relaxed);
+  ++attendances_;
   const Clock::time_point now = Clock::now();
   const bool tend_all = now - tended_ >= tend_interval;
   if (tend_all) tended_ = now;

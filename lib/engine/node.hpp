@@ -78,6 +78,8 @@ class Node {
     const std::lock_guard lock(baton_);
     if (!await(communicator, request, limit) && limit_is_fatal) time_out(communicator, limit);
   }
+  // Has the request's callback called when it is done. False if it is done already.
+  bool call_back(Request& request);
   // Moves all calls on a little, unless another thread is at it.
   void help();
 
@@ -90,8 +92,10 @@ class Node {
 
   // Progress and waiting (progress.cpp). All but serve are called with the lock held.
   bool pass();
+  [[gnu::noinline]] void run_callbacks();
   // All of a small call is inlined into this, but for the rare turns that are marked noinline.
   [[gnu::flatten]] bool await(Communicator& communicator, Request& request, Seconds limit);
+  [[gnu::noinline]] void heed_interrupt(Communicator& communicator, Clock::time_point& first_look);
   static void time_out(Communicator& communicator, Seconds limit);
   void attend_until(const std::function<bool()>& done, Clock::time_point deadline);
   [[gnu::noinline]] bool idle(Patience& patience, Communicator* waiter = nullptr);
@@ -121,6 +125,9 @@ class Node {
   const Patience::Manner* manner_ = &Patience::alone;
   int blocked_callers_ = 0;
   int sleepers_ = 0;
+  std::uint64_t attendances_ = 0;
+  Queue<Request> finished_;  // whose callbacks are due
+  bool calling_back_ = false;
   std::atomic<bool> attention_due_ = false;
 
   control::NodeId id_;

@@ -29,7 +29,9 @@ class Patience {
   // The caller is computing, perhaps on this very core.
   static constexpr Manner background{1, Microseconds(0), Microseconds(100), Microseconds(500)};
 
-  explicit Patience(const Manner& manner) : manner_(manner) {}
+  explicit Patience(const Manner& manner) : manner_(&manner) {}
+
+  void adopt(const Manner& manner) { manner_ = &manner; }
 
   void reset() {
     spins_ = 0;
@@ -38,15 +40,15 @@ class Patience {
 
   // After each fruitless pass.
   Advice advise() {
-    if (++spins_ < manner_.spins_per_look) return Advice::spin;
+    if (++spins_ < manner_->spins_per_look) return Advice::spin;
     look();
-    if (now_ - since_ >= manner_.nap_after) return Advice::nap;
+    if (now_ - since_ >= manner_->nap_after) return Advice::nap;
     spins_ = 0;
-    if (now_ - attended_ >= manner_.attend_every) {
+    if (now_ - attended_ >= manner_->attend_every) {
       attended_ = now_;
       return Advice::attend;
     }
-    if (now_ - yielded_ < manner_.yield_every) return Advice::spin;
+    if (now_ - yielded_ < manner_->yield_every) return Advice::spin;
     yielded_ = now_;
     return Advice::yield;
   }
@@ -65,7 +67,7 @@ class Patience {
   }
 
  private:
-  const Manner& manner_;
+  const Manner* manner_;
   unsigned spins_ = 0;
   bool timing_ = false;
   Clock::time_point since_;

@@ -1,5 +1,7 @@
 // How a Node's threads move calls on, and how they wait when they cannot.
 #include "engine/node.hpp"
+#include "platform/fail.hpp"
+#include "platform/interrupt.hpp"
 
 namespace boltccl::engine {
 namespace {
@@ -22,7 +24,27 @@ bool Node::pass() {
   busy_.resize(kept);
   if (attention_due_.load(std::memory_order_relaxed)) [[unlikely]]
     attend();
+  if (!finished_.empty()) [[unlikely]]
+    run_callbacks();
   return moved;
+}
+
+// One thread at a time, so that they run in the order in which their calls ended.
+void Node::run_callbacks() {
+  if (std::exchange(calling_back_, true)) return;
+  while (!finished_.empty()) {
+    const Request& request = finished_.pop();
+    baton_.unlock();
+    request.callback(request.owner);
+    baton_.lock();
+  }
+  calling_back_ = false;
+}
+
+bool Node::call_back(Request& request) {
+  const std::lock_guard lock(baton_);
+  if (!request.done()) request.finished = &finished_;
+  return !request.done();
 }
 
 // False if the limit came first.
@@ -30,6 +52,8 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
   Patience patience(*manner_);
   const auto deadline = limit > Seconds::zero() ? deadline_after(limit) : Clock::time_point::max();
   std::uint64_t moves = communicator.moves();
+  std::uint64_t attendances = attendances_;
+  Clock::time_point first_look;
   request.awaited = true;
   ++blocked_callers_;
   while (!request.done()) {
@@ -46,12 +70,30 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
     }
     if (baton_.wanted()) [[unlikely]]
       baton_.pass();
+    // Even a call that never waits sees an attendance every few milliseconds.
+    if (std::exchange(attendances, attendances_) != attendances_ && !request.done()) [[unlikely]]
+      heed_interrupt(communicator, first_look);
   }
   request.awaited = false;
   --blocked_callers_;
   if (!busy_.empty()) [[unlikely]]
     summon(false);
   return request.done();
+}
+
+void Node::heed_interrupt(Communicator& communicator, Clock::time_point& first_look) {
+  const Clock::time_point now = Clock::now();
+  if (first_look == Clock::time_point()) first_look = now;
+  if (now - first_look < platform::interrupt_interval) return;
+  // The check may take long, and the progress thread must step in then.
+  --blocked_callers_;
+  baton_.unlock();
+  const bool interrupted = platform::interrupted();
+  baton_.lock();
+  ++blocked_callers_;
+  if (!interrupted) return;
+  communicator.fail(
+      make_error(BOLTCCL_ABORTED, "rank {} was interrupted", communicator.group().rank));
 }
 
 // Spends one fruitless moment, or returns false if it is time for a nap.
@@ -164,9 +206,17 @@ Clock::duration Node::serve_once(Patience& patience, bool alert, std::vector<pol
     return idle_nap;
   }
   attend();
+  run_callbacks();
   // A caller that is awake serves every call; one that naps serves only its own well.
   while (blocked_callers_ == sleepers_ && pending_calls() > sleepers_ && !stopping_.load()) {
-    if (baton_.wanted()) return alert_nap;
+    // Nothing can wake this thread when a gate opens, so it then waits as a caller would.
+    const bool gated = std::ranges::any_of(busy_, &Communicator::is_gated);
+    patience.adopt(gated ? *manner_ : Patience::background);
+    if (baton_.wanted()) {
+      if (!gated) return alert_nap;
+      baton_.pass();
+      continue;
+    }
     if (pass()) {
       patience.reset();
     } else if (!idle(patience) && (alert || watch_links(watched))) {

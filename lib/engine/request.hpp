@@ -7,6 +7,8 @@
 #include <span>
 
 #include "collectives/call.hpp"
+#include "engine/gate.hpp"
+#include "engine/queue.hpp"
 #include "engine/reduction.hpp"
 #include "platform/waiting.hpp"
 
@@ -19,12 +21,15 @@ class Request {
   void begin(int parts) {
     parts_ = parts;
     status = {};
+    finished = nullptr;
     done_.store(false, std::memory_order_relaxed);
   }
 
   // The request may be freed as soon as its last part finishes.
   void finish_part() {
     if (--parts_ > 0) return;
+    if (gate != nullptr) release(*gate, error ? error->code() : BOLTCCL_SUCCESS);
+    if (finished != nullptr) finished->push(*this);
     if (sleeper != nullptr) sleeper->ring();
     done_.store(true, std::memory_order_release);
   }
@@ -39,6 +44,13 @@ class Request {
   boltccl_status_t status{};
   bool awaited = false;  // a thread is blocked on it
   const platform::Bell* sleeper = nullptr;
+  const boltccl_gate_t* gate = nullptr;
+
+  // One with a callback joins this queue when it is done, and the callback frees it.
+  Queue<Request>* finished = nullptr;
+  Request* next = nullptr;
+  void (*callback)(void* owner) = nullptr;
+  void* owner = nullptr;
 
  private:
   int parts_ = 0;

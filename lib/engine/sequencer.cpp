@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::chrono::milliseconds first_stall_notice{100};
 constexpr std::chrono::milliseconds stall_notice_interval{500};
+constexpr std::chrono::milliseconds time_to_answer{300};
 
 }  // namespace
 
@@ -25,12 +26,19 @@ bool Sequencer::advance() {
     fail_all(ending_->error);
     return true;
   }
-  if (!running_) start_next();
+  if (!running_) {
+    const boltccl_gate_t* gate = queue_.front().request->gate;
+    if (gate != nullptr && !is_open(*gate)) return false;
+    start_next();
+  } else if (suspicion_) [[unlikely]] {
+    return false;
+  }
   bool moved = false;
   try {
     moved = executor_.advance();
   } catch (const StrayData& stray) {
     explain(stray);
+    return false;
   }
   if (!executor_.finished()) return moved;
   running_ = false;
@@ -90,16 +98,19 @@ bool Sequencer::is_waiting_for(int peer) const {
 }
 
 std::string Sequencer::describe_current() const {
-  return fmt::format("collective {}, {}", completed_ + 1, describe_call(queue_.front().digest));
+  return fmt::format("collective {}, {}{}", completed_ + 1, describe_call(queue_.front().digest),
+                     is_gated() && !running_ ? ", waiting for its gate" : "");
 }
 
-void Sequencer::hear_close(Channel& channel, std::uint32_t last, const Error& error) {
-  channel.reached = unwrap(last + 1);
-  if (!ending_ || is_later(ending_->last, last)) ending_ = {last, error};
+void Sequencer::hear_close(Channel& channel, const Stamp& last, const Error& error) {
+  channel.reached = unwrap(last.number + 1);
+  channel.last_call = last;
+  if (!ending_ || is_later(ending_->last, last.number)) ending_ = {last.number, error};
 }
 
 void Sequencer::fail_all(const Error& error) {
   running_ = surveying_ = false;
+  suspicion_.reset();
   while (!queue_.empty()) queue_.pop().request->fail_part(error);
 }
 
@@ -110,7 +121,16 @@ void Sequencer::check_stall(Clock::time_point now) {
     const bool gone_on = channel->reached > completed_ + 1;
     if ((gone_on && channel->backlog().empty() && executor_.awaits(channel->peer())) ||
         (channel->closed && executor_.owes(channel->peer()))) {
-      disagree(channel->peer(), current(), "something else, and has gone on", stamp.digest);
+      suspect(channel->peer());
+    }
+  }
+  if (suspicion_) {
+    const Channel& channel = *channels_[suspicion_->peer];
+    if (channel.closed && channel.last_call.number == current() && channel.last_call.digest != 0) {
+      disagree(channel.peer(), current(), describe_call(channel.last_call.digest), stamp.digest);
+    }
+    if (channel.closed || now >= suspicion_->until) {
+      disagree(channel.peer(), current(), "something else, and has gone on", stamp.digest);
     }
   }
   if (std::exchange(watched_call_, current()) != current()) {
@@ -118,8 +138,7 @@ void Sequencer::check_stall(Clock::time_point now) {
   } else if (now >= next_stall_notice_) {
     next_stall_notice_ = now + stall_notice_interval;
     for (const auto& channel : channels_) {
-      if (channel->peer() == rank_ || !channel->connection().flush()) continue;
-      channel->post({.detail = stamp.digest, .subject = stamp.number, .kind = Kind::stalled});
+      if (channel->peer() != rank_ && channel->connection().flush()) report_stall(*channel);
     }
   }
 }
@@ -146,10 +165,19 @@ std::optional<std::uint64_t> Sequencer::digest_of_call(std::uint32_t number) con
   return stamp.number == number ? std::optional(stamp.digest) : std::nullopt;
 }
 
-void Sequencer::explain(const StrayData& stray) const {
-  if (is_later(stray.found.number, current())) {
-    disagree(stray.peer, current(), "something that sends it nothing", stray.expected.digest);
-  }
+void Sequencer::suspect(int peer) {
+  if (suspicion_) return;
+  suspicion_ = {peer, Clock::now() + time_to_answer};
+  report_stall(*channels_[peer]);
+}
+
+void Sequencer::report_stall(const Channel& channel) const {
+  const Stamp stamp = recent_[current() % recent_.size()];
+  channel.post({.detail = stamp.digest, .subject = stamp.number, .kind = Kind::stalled});
+}
+
+void Sequencer::explain(const StrayData& stray) {
+  if (is_later(stray.found.number, current())) return suspect(stray.peer);
   disagree(
       stray.peer, stray.found.number, describe_call(stray.found.digest),
       stray.found.number == current() ? stray.expected.digest : digest_of_call(stray.found.number));

@@ -22,13 +22,18 @@ class Sequencer {
   [[nodiscard]] bool busy() const { return !queue_.empty(); }
   [[nodiscard]] std::uint32_t completed() const { return static_cast<std::uint32_t>(completed_); }
 
+  // Whether the next call is one that a gate can start at any moment.
+  [[nodiscard]] bool is_gated() const { return busy() && queue_.front().request->gate != nullptr; }
   [[nodiscard]] bool is_waiting_for(int peer) const;
   [[nodiscard]] std::string describe_current() const;
   // Why no more collectives can run, if a peer has closed.
   [[nodiscard]] const Error* ending() const { return ending_ ? &ending_->error : nullptr; }
 
+  [[nodiscard]] Stamp last_completed() const {
+    return {completed(), digest_of_call(completed()).value_or(0)};
+  }
   // The peer has closed after call `last`, so later ones fail with `error`.
-  void hear_close(Channel& channel, std::uint32_t last, const Error& error);
+  void hear_close(Channel& channel, const Stamp& last, const Error& error);
   [[gnu::noinline]] void fail_all(const Error& error);
 
   // Ranks that disagree may all be waiting, with no data to show it. So one that has waited for a
@@ -44,6 +49,13 @@ class Sequencer {
     Error error;
   };
 
+  // A peer has gone past this call without its part in it. Only that peer knows what it called
+  // instead, so it gets a moment to raise the error itself.
+  struct Suspicion {
+    int peer;
+    Clock::time_point until;
+  };
+
   [[nodiscard]] std::uint32_t current() const { return completed() + 1; }
   // Call numbers wrap on the wire.
   [[nodiscard]] std::int64_t unwrap(std::uint32_t number) const {
@@ -54,7 +66,9 @@ class Sequencer {
   [[noreturn, gnu::noinline]] void disagree(int peer, std::uint32_t number,
                                             const std::string& theirs,
                                             std::optional<std::uint64_t> mine) const;
-  [[noreturn, gnu::noinline]] void explain(const StrayData& stray) const;
+  [[gnu::noinline]] void explain(const StrayData& stray);
+  void suspect(int peer);
+  void report_stall(const Channel& channel) const;
   void start_next();
   [[gnu::noinline]] void start_survey(const collectives::Call& call);
   [[gnu::noinline]] void adopt_survey(collectives::Call& call) const;
@@ -66,7 +80,8 @@ class Sequencer {
   Queue<CollectivePart> queue_;
   bool running_ = false;
   std::int64_t completed_ = 0;
-  std::array<Stamp, 64> recent_{};
+  std::array<Stamp, 256> recent_{};
+  std::optional<Suspicion> suspicion_;
   std::optional<Ending> ending_;
 
   // Ranks that forward uneven blocks must learn their lengths first, by an all-gather.
