@@ -16,6 +16,7 @@ if(TARGET boltccl_command)
   endfunction()
 
   boltccl_compare_program(footprint boltccl)
+  boltccl_compare_program(gate_time boltccl)
   boltccl_compare_program(wire_time boltccl)
   boltccl_compare_program(socket_peer boltccl_kernels)
 

@@ -1,4 +1,5 @@
 // Times the reduction kernels on one core. A rate counts the bytes of the output.
+#include "kernels/codec.hpp"
 #include "kernels/fold.hpp"
 #include "support/reference.hpp"
 
@@ -68,6 +69,42 @@ void time_copy(benchmark::State& state) {
 }
 BENCHMARK(time_copy)->Name("copy_streaming");
 
+// A rate counts the plain bytes. `coded` inputs are decoded, or else added to a plain one.
+void time_codec(benchmark::State& state, boltccl_type_t type, boltccl_compression_t compression,
+                std::size_t coded, bool decodes) {
+  using boltccl::kernels::CodecJob;
+  const auto codec = boltccl::kernels::find_codec(type, compression);
+  const std::size_t elements = piece / boltccl::reference::type_size(type);
+  const Buffer plain(type, piece, 0);
+  const Buffer wire(type, piece, 0);
+  const Buffer output(type, piece, 0);
+  // Bytes of 0x3C or a little more make ordinary numbers in each type.
+  for (std::int64_t at = 0; at < piece; ++at)
+    plain.data()[at] = static_cast<std::byte>(0x3C + at % 3);
+  std::vector<const std::byte*> inputs = {plain.data()};
+  codec.run({wire.data(), false, inputs.data(), 1, 0, elements});
+  inputs.insert(inputs.begin(), coded, wire.data());
+  const CodecJob job{output.data(),
+                     decodes,
+                     inputs.data(),
+                     decodes ? coded : coded + 1,
+                     decodes ? CodecJob::none : coded,
+                     elements};
+  for ([[maybe_unused]] auto step : state) codec.run(job);
+  state.SetBytesProcessed(state.iterations() * piece);
+}
+
+void register_codec(boltccl_type_t type, boltccl_compression_t compression, const char* form) {
+  if (boltccl::kernels::find_codec(type, compression).run == nullptr) return;
+  const auto add = [&](const char* job, std::size_t coded, bool decodes) {
+    const std::string name = std::string("codec/") + type_names[type] + "/" + form + "/" + job;
+    benchmark::RegisterBenchmark(name.c_str(), time_codec, type, compression, coded, decodes);
+  };
+  add("encode", 0, false);
+  add("decode", 1, true);
+  add("fold_4", 3, false);
+}
+
 // Every kernel gets one piece; the sums that models use get a sweep.
 void register_fold(boltccl_type_t type, boltccl_op_t op) {
   const std::string name = std::string(type_names[type]) + "/" + op_names[op];
@@ -89,6 +126,8 @@ int main(int argc, char** argv) {
     for (boltccl_op_t op = 0; op < BOLTCCL_OP_COUNT; ++op) {
       if (boltccl::kernels::find_fold(type, op)) register_fold(type, op);
     }
+    register_codec(type, BOLTCCL_COMPRESS_BF16, "bf16");
+    register_codec(type, BOLTCCL_COMPRESS_INT8, "int8");
   }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

@@ -49,6 +49,9 @@ struct Call {
   bool in_place = false;
   // Partial results must not be passed on: the fold has to see every rank's value, in rank order.
   bool rank_order = false;
+  // An all-reduce whose values have another form on links and in scratch than in its buffers. All
+  // lengths and offsets are of that form.
+  bool coded = false;
   // Blocks differ in length. A buffer of blocks then has its list here, on the ranks that have the
   // buffer; otherwise the lists are empty and blocks of `bytes` are packed.
   bool uneven = false;

@@ -36,6 +36,8 @@ int last_use(const Pattern& pattern, const Node& node) {
     const Node& reader = pattern[id];
     stage = std::max(stage, reader.stage);
     if (reader.rank != node.rank) continue;
+    // What is made here is ready a trip before the peers' values that it is folded with.
+    if (pattern.is_own_copy(node)) stage = std::max(stage, reader.stage + 1);
     for (const NodeId next : reader.readers) stage = std::max(stage, pattern[next].stage);
   }
   return stage;

@@ -68,4 +68,34 @@ void Pattern::order_flows() {
   }
 }
 
+// A rank's own fold reads the coded copy too, so that all ranks fold the same values.
+Pattern Pattern::coded() const {
+  Pattern coded(ranks_, slices_);
+  std::vector<NodeId> renamed;
+  renamed.reserve(nodes_.size());
+  for (const Node& original : nodes_) {
+    Node node = original;
+    node.readers.clear();
+    node.overwrites.reset();
+    for (NodeId& source : node.sources) source = renamed[source];
+    const bool sent = is_sent(original);
+    if (sent && original.buffer == Buffer::output) node.buffer = Buffer::scratch;
+    NodeId id = coded.add(std::move(node));
+    coded.nodes_[id].flow = original.flow;
+    if (sent && original.buffer == Buffer::output) {
+      const NodeId decoded = coded.combine(original.rank, {id}, Buffer::output);
+      coded.nodes_[decoded].flow = original.flow;
+    } else if (sent && original.buffer == Buffer::input) {
+      id = coded.combine(original.rank, {id}, Buffer::scratch);
+    }
+    renamed.push_back(id);
+  }
+  return coded;
+}
+
+bool Pattern::is_sent(const Node& node) const {
+  return std::ranges::any_of(node.readers,
+                             [&](NodeId reader) { return nodes_[reader].rank != node.rank; });
+}
+
 }  // namespace boltccl::collectives

@@ -52,10 +52,18 @@ class Pattern {
   // The last edit: within each stage, what has farthest to go afterwards crosses first.
   void order_flows();
 
+  // The same transfers for Call::coded: all that is sent goes by way of scratch. It is safe in
+  // place.
+  [[nodiscard]] Pattern coded() const;
+
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int slices() const { return slices_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] bool is_sent(const Node& node) const;
+  [[nodiscard]] bool is_own_copy(const Node& node) const {
+    return node.sources.size() == 1 && nodes_[node.sources.front()].rank == node.rank;
+  }
   [[nodiscard]] bool is_partial(const Node& node) const {
     return node.sources.size() > 1 && node.contributions < ranks_;
   }

@@ -128,20 +128,27 @@ std::size_t Planner::choose(const Call& call) {
   return range->candidate;
 }
 
+std::vector<Stencil> Planner::cut_stencils(const Call& call, int rank) {
+  std::vector<Stencil> stencils;
+  for (const Candidate& candidate : candidates(call)) {
+    if (call.coded) {
+      const Pattern pattern = candidate.pattern.coded();
+      stencils.insert(stencils.end(), 2, {pattern, pace(topology_, pattern), rank, false});
+      continue;
+    }
+    for (const bool in_place : {false, true}) {
+      stencils.emplace_back(candidate.pattern, candidate.pacing, rank, in_place);
+    }
+  }
+  return stencils;
+}
+
 void Planner::plan(const Call& call, int rank, Schedule& schedule) {
   const std::size_t choice = choose(call);
-  Menu& menu = menus_[menu_index(call)];
-  if (menu.stencils.empty()) menu.stencils.resize(topology_.size());
-  if (menu.stencils[rank].empty()) {
-    std::vector<Stencil> stencils;
-    for (const Candidate& candidate : candidates(call)) {
-      for (const bool in_place : {false, true}) {
-        stencils.emplace_back(candidate.pattern, candidate.pacing, rank, in_place);
-      }
-    }
-    menu.stencils[rank] = std::move(stencils);
-  }
-  menu.stencils[rank][2 * choice + (call.in_place ? 1 : 0)].fill(call, schedule);
+  auto& stencils = menus_[menu_index(call)].stencils[call.coded ? 1 : 0];
+  if (stencils.empty()) stencils.resize(topology_.size());
+  if (stencils[rank].empty()) stencils[rank] = cut_stencils(call, rank);
+  stencils[rank][2 * choice + (call.in_place ? 1 : 0)].fill(call, schedule);
 }
 
 double Planner::predict(const Call& call) {

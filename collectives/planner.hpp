@@ -50,7 +50,8 @@ class Planner {
   // What is remembered of one collective and root.
   struct Menu {
     std::array<std::vector<SizeRange>, 2> ranges;  // by Call::rank_order
-    std::vector<std::vector<Stencil>> stencils;    // by rank, then by candidate and Call::in_place
+    // By Call::coded, then by rank, then by candidate and Call::in_place.
+    std::array<std::vector<std::vector<Stencil>>, 2> stencils;
   };
 
   [[nodiscard]] std::size_t menu_index(const Call& call) const;
@@ -58,6 +59,7 @@ class Planner {
   const std::vector<SizeRange>& ranges(const Call& call);
   [[nodiscard]] std::size_t typical_bytes(const Call& call) const;
   std::size_t choose(const Call& call);
+  std::vector<Stencil> cut_stencils(const Call& call, int rank);
 
   Topology topology_;
   Overrides overrides_;

@@ -11,15 +11,6 @@
 namespace boltccl::collectives {
 namespace {
 
-bool is_sent(const Pattern& pattern, const Node& node) {
-  return std::ranges::any_of(node.readers,
-                             [&](NodeId reader) { return pattern[reader].rank != node.rank; });
-}
-
-bool is_own_copy(const Pattern& pattern, const Node& node) {
-  return node.sources.size() == 1 && pattern[node.sources.front()].rank == node.rank;
-}
-
 // The nodes that are steps on `rank`: inputs to send, so that they leave at once, and copies, which
 // fill the wait; then the rest, in turn.
 std::vector<NodeId> list_steps(const Pattern& pattern, int rank, bool in_place) {
@@ -27,15 +18,15 @@ std::vector<NodeId> list_steps(const Pattern& pattern, int rank, bool in_place) 
   for (NodeId id = 0; id < pattern.nodes().size(); ++id) {
     const Node& node = pattern[id];
     if (node.rank != rank) continue;
-    if (node.sources.empty() && !is_sent(pattern, node)) continue;
-    if (in_place && is_own_copy(pattern, node)) continue;
+    if (node.sources.empty() && !pattern.is_sent(node)) continue;
+    if (in_place && pattern.is_own_copy(node)) continue;
     steps.push_back(id);
   }
   std::ranges::sort(steps, {}, [&](NodeId id) {
     const Node& node = pattern[id];
     if (node.sources.empty()) return std::tuple(-2, 0, id);
-    return is_own_copy(pattern, node) ? std::tuple(-1, 0, id)
-                                      : std::tuple(node.stage, node.flow, id);
+    const bool copies_input = pattern.is_own_copy(node) && pattern[node.sources[0]].sources.empty();
+    return copies_input ? std::tuple(-1, 0, id) : std::tuple(node.stage, node.flow, id);
   });
   return steps;
 }

@@ -4,12 +4,16 @@
 
 #include "api/buffers.hpp"
 #include "platform/cache.hpp"
+#include "platform/compression.hpp"
 
 namespace boltccl::api {
 namespace {
 
 using collectives::Block;
 using collectives::Collective;
+
+// The setting leaves shorter calls exact: latency rules them, so they would gain little.
+constexpr std::size_t least_bytes_to_compress = 128 << 10;
 
 // What a buffer holds on this rank.
 enum class Holds : std::uint8_t { nothing, one_block, all_blocks };
@@ -101,6 +105,33 @@ bool outgrows_cache(const boltccl_comm& comm, std::size_t bytes) {
   return footprint > smallest_cache && footprint > platform::largest_cache_bytes();
 }
 
+// Turns an exact all-reduce into a compressed one, where that saves bytes.
+[[gnu::noinline]] void compress(const boltccl_comm& comm, const Arguments& arguments,
+                                engine::CollectivePart& part) {
+  const boltccl_type_t type = arguments.type;
+  const boltccl_op_t op = *arguments.op;
+  const boltccl_compression_t compression = arguments.compression.value_or(comm.compression);
+  if (!is_compression(compression)) {
+    fail(BOLTCCL_INVALID_ARGUMENT, "{} is not a kind of compression", compression);
+  }
+  if (compression == BOLTCCL_COMPRESS_NONE) return;
+  if (type < BOLTCCL_FLOAT8_E4M3 || type > BOLTCCL_FLOAT64 ||
+      (op != BOLTCCL_SUM && op != BOLTCCL_AVERAGE)) {
+    if (!arguments.compression) return;
+    fail(BOLTCCL_INVALID_ARGUMENT, "only a sum or average of real floats can be compressed, not {}",
+         engine::describe_call(part.digest));
+  }
+  const kernels::Codec codec = kernels::find_codec(type, compression);
+  if (codec.run == nullptr || comm.size == 1) return;
+  const std::size_t count = *arguments.count;
+  part.digest = engine::digest_of(part.call, type, op, compression);
+  part.coding = {codec.run, count, static_cast<std::uint8_t>(element_bytes(type)),
+                 op == BOLTCCL_AVERAGE};
+  part.call.coded = true;
+  part.call.value_bytes = codec.block_bytes;
+  part.call.bytes = (count + codec.block_elements - 1) / codec.block_elements * codec.block_bytes;
+}
+
 // All but the lengths.
 boltccl_op_t prepare(boltccl_comm& comm, const Arguments& arguments, engine::CollectivePart& part) {
   check_rank(arguments.root, comm.size, "root");
@@ -180,6 +211,8 @@ void prepare_even(boltccl_comm& comm, const Arguments& arguments, engine::Collec
   part.call.bytes = bytes;
   part.digest = engine::digest_of(part.call, arguments.type, op);
   part.outgrows_cache = !part.call.in_place && outgrows_cache(comm, input.bytes + output.bytes);
+  if (arguments.collective != Collective::all_reduce) return;
+  if (arguments.compression || bytes >= least_bytes_to_compress) compress(comm, arguments, part);
 }
 
 void prepare_uneven(boltccl_comm& comm, const Arguments& arguments, boltccl_request& request) {

@@ -22,6 +22,7 @@ struct Arguments {
   bool uneven = false;
   Blocks input_blocks = {};
   Blocks output_blocks = {};
+  std::optional<boltccl_compression_t> compression = {};  // without it, the setting decides
 };
 
 // Each throws Error(BOLTCCL_INVALID_ARGUMENT) for a call that makes no sense. An uneven call's

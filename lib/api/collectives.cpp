@@ -92,6 +92,20 @@ boltccl_result_t boltccl_gate_next(boltccl_comm_t comm, const boltccl_gate_t* ga
   return run(__func__, comm, request, {Collective::all_reduce, input, output, count, type, op});
 }
 
+boltccl_result_t boltccl_all_reduce_compressed(const void* input, void* output, size_t count,
+                                               boltccl_type_t type, boltccl_op_t op,
+                                               boltccl_compression_t compression,
+                                               boltccl_comm_t comm, boltccl_request_t* request) {
+  return run(__func__, comm, request,
+             {.collective = Collective::all_reduce,
+              .input = input,
+              .output = output,
+              .count = count,
+              .type = type,
+              .op = op,
+              .compression = compression});
+}
+
 boltccl_result_t boltccl_reduce(const void* input, void* output, size_t count, boltccl_type_t type,
                                 boltccl_op_t op, int root, boltccl_comm_t comm,
                                 boltccl_request_t* request) {

@@ -42,7 +42,8 @@ struct boltccl_comm {
       : membership(std::move(joined)),
         rank(membership.communicator->group().rank),
         size(membership.communicator->group().size()),
-        rank_order(membership.settings->rank_order) {
+        rank_order(membership.settings->rank_order),
+        compression(membership.settings->compression) {
     for (boltccl_type_t type = 0; type < BOLTCCL_TYPE_COUNT; ++type) {
       for (boltccl_op_t op = 0; op < BOLTCCL_OP_COUNT; ++op) {
         folds.at(type).at(op) = boltccl::kernels::find_fold(type, op);
@@ -63,6 +64,7 @@ struct boltccl_comm {
   int rank;
   int size;
   bool rank_order;
+  boltccl_compression_t compression;
   std::atomic<boltccl::Seconds> deadline{};
   std::array<std::array<boltccl::kernels::Fold, BOLTCCL_OP_COUNT>, BOLTCCL_TYPE_COUNT> folds{};
   std::shared_ptr<boltccl::api::RequestPool> requests =

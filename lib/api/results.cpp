@@ -5,6 +5,7 @@
 
 #include "api/guard.hpp"
 #include "engine/types.hpp"
+#include "platform/compression.hpp"
 
 namespace boltccl::api {
 namespace {
@@ -65,5 +66,6 @@ const char* boltccl_op_name(boltccl_op_t op) {
 }
 
 const char* boltccl_compression_name(boltccl_compression_t compression) {
-  return engine::is_compression(compression) ? engine::compression_names.at(compression) : nullptr;
+  return boltccl::is_compression(compression) ? boltccl::compression_names.at(compression)
+                                              : nullptr;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/compression.hpp"
+
 namespace boltccl::bootstrap {
 namespace {
 
@@ -38,6 +40,7 @@ Profile make_profile(const settings::Settings& settings, int rank) {
       {"BOLTCCL_TRANSPORT", settings.transport},
       {"BOLTCCL_ALGORITHM", settings.algorithm},
       {"BOLTCCL_RANK_ORDER", settings.rank_order ? "1" : "0"},
+      {"BOLTCCL_COMPRESSION", compression_names.at(settings.compression)},
       {"BOLTCCL_CHECKSUMS", settings.checksums ? "1" : "0"},
       {"the number of hosts in the cabling",
        std::to_string(settings.cabling ? settings.cabling->size() : 0)},

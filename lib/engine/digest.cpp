@@ -4,6 +4,7 @@
 
 #include "collectives/candidates.hpp"
 #include "engine/types.hpp"
+#include "platform/compression.hpp"
 
 namespace boltccl::engine {
 
@@ -33,6 +34,9 @@ std::string describe_call(std::uint64_t digest) {
   }
   if (op != no_op) text += fmt::format(", {}", is_builtin(op) ? op_names.at(op) : "user operation");
   if (has_root(collective)) text += fmt::format(", root {}", root);
+  if (collective == Collective::all_reduce && root > 0 && root < compression_names.size()) {
+    text += fmt::format(", sent as {}", compression_names.at(root));
+  }
   return text + ")";
 }
 

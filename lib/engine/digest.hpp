@@ -21,13 +21,14 @@ inline constexpr boltccl_op_t no_op = BOLTCCL_OP_COUNT + 1;
 // with the bytes between the two, or with length_limit plus a hash of several lengths.
 inline constexpr int digest_length_bits = 44;
 
-inline std::uint64_t digest_of(const collectives::Call& call, boltccl_type_t type,
-                               boltccl_op_t op) {
+inline std::uint64_t digest_of(const collectives::Call& call, boltccl_type_t type, boltccl_op_t op,
+                               boltccl_compression_t compression = 0) {
   auto fields = static_cast<std::uint64_t>(call.collective);
   fields = fields << 1 | (call.uneven ? 1U : 0U);
   fields = fields << 4 | static_cast<std::uint64_t>(op == no_op ? 0 : type);
   fields = fields << 3 | static_cast<std::uint64_t>(op);
-  fields = fields << 8 | static_cast<std::uint64_t>(call.root);
+  // Only an all-reduce is compressed, and that has no root.
+  fields = fields << 8 | static_cast<std::uint64_t>(call.root + compression);
   return fields << digest_length_bits | (call.uneven ? 0 : call.bytes);
 }
 

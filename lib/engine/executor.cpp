@@ -102,12 +102,18 @@ bool Executor::write(std::uint32_t index) {
   while (cursor.bytes < end) {
     const std::size_t most = end - cursor.bytes;
     const std::size_t bytes =
-        step.sources.count == 1 ? copy(step, cursor.bytes, most) : fold(step, cursor.bytes, most);
+        only_copies(step) ? copy(step, cursor.bytes, most) : fold(step, cursor.bytes, most);
     if (bytes == 0) return cursor.bytes > start;
     cursor.bytes += bytes;
   }
   finish_piece(step, cursor);
   return true;
+}
+
+bool Executor::only_copies(const Step& step) const {
+  if (step.sources.count > 1) return false;
+  return !part_->call.coded ||
+         (step.result.buffer == Buffer::scratch && plan_->schedule.sources_of(step)[0].remote());
 }
 
 std::size_t Executor::copy(const Step& step, std::size_t offset, std::size_t most) {
@@ -142,12 +148,14 @@ std::size_t Executor::fold(const Step& step, std::size_t offset, std::size_t mos
     }
   }
   if (bytes < most) bytes -= bytes % value_bytes;
-  if (step.bytes > 0) {
+  if (step.bytes > 0 && part_->call.coded) [[unlikely]] {
+    transcode(step, offset, bytes);
+  } else if (step.bytes > 0) {
     part_->reduction.fold({.output = address(step, step.result, offset),
                            .inputs = inputs_.data(),
                            .input_count = sources.size(),
                            .bytes = bytes,
-                           .divisor = step.partial ? 1 : static_cast<int>(channels_.size()),
+                           .divisor = divisor(step),
                            .stream = streams(step)});
   }
   for (const Source& source : sources) {
@@ -155,6 +163,33 @@ std::size_t Executor::fold(const Step& step, std::size_t offset, std::size_t mos
     if (source.remote()) channels_[peer]->consume(stamp(plan_->incoming[peer]), bytes);
   }
   return bytes;
+}
+
+// The schedule counts coded bytes, also in the caller's buffers, which hold plain elements.
+void Executor::transcode(const Step& step, std::size_t offset, std::size_t bytes) {
+  const Coding& coding = part_->coding;
+  const auto elements_in = [&](std::size_t coded_bytes) {
+    return coded_bytes / part_->call.value_bytes * kernels::Codec::block_elements;
+  };
+  const std::span<const Source> sources = plan_->schedule.sources_of(step);
+  kernels::CodecJob job{.inputs = inputs_.data(),
+                        .input_count = sources.size(),
+                        .elements = elements_in(bytes),
+                        .divisor = coding.averages ? divisor(step) : 1};
+  const auto plain_offset = [&](collectives::Place place) {
+    const std::size_t first = elements_in(place.offset + offset);
+    job.elements = std::min(job.elements, coding.elements - first);
+    return first * coding.element_bytes;
+  };
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].place.buffer != Buffer::input) continue;
+    job.plain_input = i;
+    inputs_[i] = part_->input + plain_offset(sources[i].place);
+  }
+  job.plain_output = step.result.buffer == Buffer::output;
+  job.output = job.plain_output ? part_->output + plain_offset(step.result)
+                                : address(step, step.result, offset);
+  coding.kernel(job);
 }
 
 const Plan::Leg* Executor::next_in_turn(const Plan::Route& route, bool outgoing) const {

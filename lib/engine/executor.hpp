@@ -44,6 +44,11 @@ class Executor {
   bool write(std::uint32_t index);
   std::size_t copy(const Step& step, std::size_t offset, std::size_t most);
   std::size_t fold(const Step& step, std::size_t offset, std::size_t most);
+  [[nodiscard]] bool only_copies(const Step& step) const;
+  [[gnu::noinline]] void transcode(const Step& step, std::size_t offset, std::size_t bytes);
+  [[nodiscard]] int divisor(const Step& step) const {
+    return step.partial || step.sources.count == 1 ? 1 : static_cast<int>(channels_.size());
+  }
 
   [[nodiscard]] const Plan::Leg* next_in_turn(const Plan::Route& route, bool outgoing) const;
   [[nodiscard]] bool is_unblocked(const Step& step, std::size_t piece) const;

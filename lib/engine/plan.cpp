@@ -44,8 +44,9 @@ const Plan& PlanCache::plan_for(const collectives::Call& call) {
     return uneven_;
   }
   const Key key = {call.bytes, call.value_bytes << 24 | static_cast<std::uint64_t>(call.root) << 8 |
-                                   static_cast<std::uint64_t>(call.collective) << 2 |
-                                   (call.in_place ? 2U : 0U) | (call.rank_order ? 1U : 0U)};
+                                   static_cast<std::uint64_t>(call.collective) << 3 |
+                                   (call.coded ? 4U : 0U) | (call.in_place ? 2U : 0U) |
+                                   (call.rank_order ? 1U : 0U)};
   // Each key has two places, so that two calls that take turns never evict each other.
   const std::size_t place = (key[0] * golden_ratio + key[1]) * golden_ratio >> (64 - index_bits);
   if (entries_[place].key == key) return entries_[place].plan;

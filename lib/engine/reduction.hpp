@@ -3,7 +3,9 @@
 #include <boltccl/boltccl.h>
 
 #include <cstddef>
+#include <cstdint>
 
+#include "kernels/codec.hpp"
 #include "kernels/fold.hpp"
 
 namespace boltccl::engine {
@@ -29,6 +31,14 @@ struct Reduction {
 
  private:
   void fold_by_user(const kernels::FoldJob& job) const;
+};
+
+// What stands in for the reduction in a compressed call.
+struct Coding {
+  void (*kernel)(const kernels::CodecJob& job) = nullptr;
+  std::size_t elements = 0;
+  std::uint8_t element_bytes = 0;
+  bool averages = false;
 };
 
 }  // namespace boltccl::engine

@@ -66,6 +66,7 @@ struct CollectivePart {
   std::byte* output = nullptr;
   Reduction reduction = {};
   bool outgrows_cache = false;
+  Coding coding = {};  // if the call is coded
 
   Request* request = nullptr;
   CollectivePart* next = nullptr;

@@ -34,12 +34,6 @@ inline constexpr std::array<TypeInfo, BOLTCCL_TYPE_COUNT> types = {{
 inline constexpr std::array<const char*, BOLTCCL_OP_COUNT> op_names = {"sum", "product", "min",
                                                                        "max", "average"};
 
-inline constexpr std::array<const char*, BOLTCCL_COMPRESSION_COUNT> compression_names = {
-    "none", "bf16", "int8"};
-
-constexpr bool is_compression(boltccl_compression_t compression) {
-  return compression >= 0 && compression < BOLTCCL_COMPRESSION_COUNT;
-}
 constexpr bool is_type(boltccl_type_t type) { return type >= 0 && type < BOLTCCL_TYPE_COUNT; }
 constexpr bool is_builtin(boltccl_op_t op) { return op >= 0 && op < BOLTCCL_OP_COUNT; }
 

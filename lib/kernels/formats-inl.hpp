@@ -23,6 +23,10 @@ namespace boltccl::kernels::HWY_NAMESPACE {
 template <class E>
 struct Format;
 
+// The same, with the lanes in the order of the elements. Not for fp8.
+template <class E>
+struct InOrder : Format<E> {};
+
 template <class E, class T>
 struct NativeFormat {
   using Word = typename E::Word;
@@ -108,13 +112,38 @@ HWY_INLINE Vector<U16> nan_above(Vector<U16> source, std::int16_t limit, U16 nan
 
 // A bf16 is the top half of an fp32.
 template <>
-struct Format<BFloat16> {
+struct InOrder<BFloat16> {
   using Word = U16;
   using Real = float;
   using Wide = FloatPair;
 
+  static HWY_INLINE Wide widen(Vector<U16> words) {
+    const hn::Half<Tag<U16>> half;
+    return {as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<U32>(), hn::LowerHalf(half, words)))),
+            as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<U32>(), hn::UpperHalf(half, words))))};
+  }
+  static HWY_INLINE Vector<U16> narrow(const Wide& wide) {
+    const auto lower = as<U16>(wide[0]);
+    const auto upper = as<U16>(wide[1]);
+    return round(hn::ConcatOdd(Tag<U16>(), upper, lower), hn::ConcatEven(Tag<U16>(), upper, lower));
+  }
+
+ protected:
+  // Works on the floats' top and bottom halves, so that one instruction serves both vectors.
+  static HWY_INLINE Vector<U16> round(Vector<U16> kept, Vector<U16> dropped) {
+    // Setting the last bit for an odd `kept` lifts a tie, and only a tie, above one half.
+    const auto excess = hn::OrAnd(dropped, kept, splat<U16>(1));
+    const auto minus_one = hn::VecFromMask(Tag<U16>(), hn::Gt(excess, splat<U16>(0x8000)));
+    // Arithmetic yields quiet NaNs, whose top half is a NaN too.
+    return nan_above(kept, BFloat16::greatest, BFloat16::nan, hn::Sub(kept, minus_one));
+  }
+};
+
+// On NEON each of those shuffles is one instruction. On x86, it is cheaper for even and odd
+// elements to part and meet by shifts and masks.
+template <>
+struct Format<BFloat16> : InOrder<BFloat16> {
 #if HWY_ARCH_X86
-  // Even and odd elements part and meet by shifts and masks, which are cheaper here than shuffles.
   static HWY_INLINE Wide widen(Vector<U16> words) {
     return {as<float>(hn::ShiftLeft<16>(as<U32>(words))),
             as<float>(hn::And(as<U32>(words), splat<U32>(0xFFFF0000)))};
@@ -125,29 +154,7 @@ struct Format<BFloat16> {
     return round(hn::OddEven(as<U16>(odd), as<U16>(hn::ShiftRight<16>(even))),
                  hn::OddEven(as<U16>(hn::ShiftLeft<16>(odd)), as<U16>(even)));
   }
-#else
-  // On NEON each of these shuffles is one instruction, as cheap as a shift.
-  static HWY_INLINE Wide widen(Vector<U16> words) {
-    const Tag<U16> d;
-    return {as<float>(hn::InterleaveLower(d, hn::Zero(d), words)),
-            as<float>(hn::InterleaveUpper(d, hn::Zero(d), words))};
-  }
-  static HWY_INLINE Vector<U16> narrow(const Wide& wide) {
-    const auto lower = as<U16>(wide[0]);
-    const auto upper = as<U16>(wide[1]);
-    return round(hn::ConcatOdd(Tag<U16>(), upper, lower), hn::ConcatEven(Tag<U16>(), upper, lower));
-  }
 #endif
-
- private:
-  // Works on the floats' top and bottom halves, so that one instruction serves both vectors.
-  static HWY_INLINE Vector<U16> round(Vector<U16> kept, Vector<U16> dropped) {
-    // Setting the last bit for an odd `kept` lifts a tie, and only a tie, above one half.
-    const auto excess = hn::OrAnd(dropped, kept, splat<U16>(1));
-    const auto minus_one = hn::VecFromMask(Tag<U16>(), hn::Gt(excess, splat<U16>(0x8000)));
-    // Arithmetic yields quiet NaNs, whose top half is a NaN too.
-    return nan_above(kept, BFloat16::greatest, BFloat16::nan, hn::Sub(kept, minus_one));
-  }
 };
 
 // Every vector target converts fp16 in hardware, with IEEE rounding and subnormals.

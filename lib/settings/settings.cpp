@@ -1,7 +1,9 @@
 #include "settings/settings.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "platform/compression.hpp"
 #include "platform/fail.hpp"
 #include "settings/variables.hpp"
 
@@ -64,6 +66,11 @@ Settings load_settings(const boltccl_config_t* config) {
   }
   settings.algorithm = text_of(choose("config.algorithm", given.algorithm, {"BOLTCCL_ALGORITHM"}));
   settings.rank_order = switch_of("BOLTCCL_RANK_ORDER", false);
+  if (const auto compression = find_variable({"BOLTCCL_COMPRESSION"})) {
+    settings.compression = static_cast<boltccl_compression_t>(
+        std::ranges::find(compression_names, compression->value) - compression_names.begin());
+    if (!is_compression(settings.compression)) compression->refuse("none, bf16 or int8");
+  }
 
   const auto timeout = choose_timeout("config.timeout", given.timeout, "BOLTCCL_TIMEOUT");
   settings.timeout = timeout.value_or(settings.timeout);

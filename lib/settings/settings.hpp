@@ -18,6 +18,7 @@ struct Settings {
   std::string transport = "auto";
   std::string algorithm;
   bool rank_order = false;
+  boltccl_compression_t compression = BOLTCCL_COMPRESS_NONE;
   Seconds timeout{30};
   Seconds startup_timeout{300};
   std::string interfaces;  // a comma list; empty for all

@@ -116,7 +116,8 @@ std::vector<Schedule> Job::plan(Planner& planner) const {
 std::vector<Schedule> Job::plan(const Candidate& candidate) const {
   std::vector<Schedule> schedules(ranks_);
   for (int rank = 0; rank < ranks_; ++rank) {
-    const Stencil stencil(candidate.pattern, candidate.pacing, rank, in_place[rank]);
+    const Stencil stencil(candidate.pattern, candidate.pacing, rank,
+                          in_place[rank] && !shape_.coded);
     stencil.fill(call(rank, true), schedules[rank]);
   }
   return schedules;

@@ -51,6 +51,13 @@ class Prover {
         for (const Candidate& candidate : list_candidates(topology, collective, root)) {
           prove(topology, {.collective = collective, .value_bytes = value_bytes, .root = root},
                 candidate);
+          if (collective != Collective::all_reduce) continue;
+          Candidate coded = candidate;
+          coded.pattern = candidate.pattern.coded();
+          coded.pacing = pace(topology, coded.pattern);
+          coded.label += ", coded";
+          prove(topology, {.collective = collective, .value_bytes = value_bytes, .coded = true},
+                coded);
         }
       }
     }

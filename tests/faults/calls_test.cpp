@@ -104,6 +104,25 @@ TEST_CASE("calls in different orders, or of different lengths or types, are show
   }));
 }
 
+TEST_CASE("a rank that has gone past the call still shows what it called") {
+  for (const bool closes : {false, true}) {
+    CHECK_NOTHROW(on_each_link(3, [&](Communicator& world) {
+      Communicator trio = world.duplicate();
+      Data data(8);
+      if (world.rank() == 1) {
+        trio.gather(data, {}, 2);
+        if (closes) trio.close();
+      }
+      world.barrier();
+      if (world.rank() == 0)
+        EXPECT_ERROR(BOLTCCL_MISMATCH, "gather(8 bytes", trio.broadcast(data, 1));
+      if (world.rank() == 1 && !closes)
+        EXPECT_ERROR(BOLTCCL_MISMATCH, "broadcast(8", trio.barrier());
+      world.barrier();
+    }));
+  }
+}
+
 TEST_CASE("a rank that only sent learns of the mismatch when it closes") {
   CHECK_NOTHROW(on_each_link(2, [](Communicator& world) {
     Communicator pair = world.duplicate();

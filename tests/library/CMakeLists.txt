@@ -1,5 +1,5 @@
 add_library(boltccl_test_ranks STATIC)
-foreach(name child expect random_call random_program ranks usage)
+foreach(name child expect lossy_call random_call random_program ranks usage)
   target_sources(boltccl_test_ranks PRIVATE ../support/${name}.cpp)
 endforeach()
 target_compile_options(boltccl_test_ranks PRIVATE -O1)
