@@ -4,6 +4,7 @@ project(boltccl VERSION 0.1.0 LANGUAGES C CXX
 
 option(BOLTCCL_SHARED "Build libboltccl as a shared library" ON)
 option(BOLTCCL_TOOLS "Build the boltccl command and the simulator" ${PROJECT_IS_TOP_LEVEL})
+option(BOLTCCL_MPI "Build libboltccl_mpi, for MPI programs and MLX" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_WERROR "Treat compiler warnings as errors" OFF)
 set(BOLTCCL_SKIPPED_SUITES "" CACHE STRING "Folders of tests/ to leave out")
@@ -24,6 +25,7 @@ include(cmake/install.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(adapters)
 if(BOLTCCL_TOOLS)
   add_subdirectory(tools)
 endif()

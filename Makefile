@@ -11,7 +11,7 @@ SWEEP = build/bin/boltccl bench all_reduce -b 8 -f 8
 .PHONY: all packages demo test compare install lint format clean
 
 all: build/build.ninja
-	$(BUILD) --target lib/all tools/all
+	$(BUILD) --target lib/all adapters/all tools/all
 
 build/build.ninja:
 	$(CONFIGURE) -DBOLTCCL_TESTS=OFF || \

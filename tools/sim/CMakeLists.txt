@@ -6,7 +6,7 @@ add_library(boltccl_sim_control STATIC ${control_sources})
 boltccl_expose(boltccl_sim_control ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(boltccl_sim_control PUBLIC boltccl_platform PRIVATE boltccl_settings)
 set_source_files_properties(library_path.cpp PROPERTIES COMPILE_DEFINITIONS
-  "BOLTCCL_SIM_FILE_NAME=\"libboltccl_sim${CMAKE_SHARED_LIBRARY_SUFFIX}\";BOLTCCL_INSTALL_LIBDIR=\"${CMAKE_INSTALL_LIBDIR}\"")
+  "BOLTCCL_LIBRARY_SUFFIX=\"${CMAKE_SHARED_LIBRARY_SUFFIX}\";BOLTCCL_INSTALL_LIBDIR=\"${CMAKE_INSTALL_LIBDIR}\"")
 
 # The verbs library that each rank loads.
 file(GLOB device_sources CONFIGURE_DEPENDS device/*.cpp)

@@ -1,18 +1,24 @@
+#include "sim/library_path.hpp"
+
 #include "platform/fail.hpp"
 #include "platform/process.hpp"
 #include "sim/cluster.hpp"
 
 namespace boltccl::sim {
 
-std::filesystem::path find_library() {
+std::filesystem::path installed_library(std::string_view name) {
   const std::filesystem::path prefix =
       std::filesystem::path(platform::executable_path()).parent_path().parent_path();
-  for (const char* folder : {"lib", BOLTCCL_INSTALL_LIBDIR}) {
-    std::filesystem::path library = prefix / folder / BOLTCCL_SIM_FILE_NAME;
-    if (std::filesystem::exists(library)) return library;
-  }
+  const std::string file = fmt::format("libboltccl_{}{}", name, BOLTCCL_LIBRARY_SUFFIX);
+  std::filesystem::path library = prefix / "lib" / file;
+  return std::filesystem::exists(library) ? library : prefix / BOLTCCL_INSTALL_LIBDIR / file;
+}
+
+std::filesystem::path find_library() {
+  std::filesystem::path library = installed_library("sim");
+  if (std::filesystem::exists(library)) return library;
   fail(BOLTCCL_SYSTEM_ERROR, "cannot find the simulated device {} in {}; build or install it",
-       BOLTCCL_SIM_FILE_NAME, (prefix / "lib").string());
+       library.filename().string(), library.parent_path().string());
 }
 
 }  // namespace boltccl::sim

@@ -8,8 +8,10 @@
 #include <filesystem>
 #include <optional>
 
+#include "command/launch/options.hpp"
 #include "command/status.hpp"
 #include "platform/placement.hpp"
+#include "sim/library_path.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -24,6 +26,14 @@ std::vector<platform::Pipe> output_pipes(std::size_t ranks) {
 std::string describe(const platform::Ending& ending) {
   if (ending.signal == 0) return fmt::format("exited with status {}", ending.status);
   return fmt::format("was killed by signal {} ({})", ending.signal, ::strsignal(ending.signal));
+}
+
+// Each host finds its own copy, wherever it is installed there. A value of the user's wins.
+void offer_mpi_to_mlx(Variables& variables) {
+  const std::filesystem::path library = sim::installed_library("mpi");
+  if (std::getenv(mlx_library_variable) == nullptr && std::filesystem::exists(library)) {
+    variables.emplace(mlx_library_variable, library);
+  }
 }
 
 }  // namespace
@@ -51,6 +61,7 @@ LocalCrew::~LocalCrew() {
 void LocalCrew::start(const Signals& signals, LineRelay& relay, int input,
                       const std::function<void(int, Variables&)>& add_variables) {
   relay_ = &relay;
+  offer_mpi_to_mlx(share_.variables);
   const auto count = static_cast<int>(share_.ranks.size());
   std::optional<platform::Cores> cores;
   if (!share_.no_bind && count > 1) cores.emplace();

@@ -43,6 +43,7 @@ Variables job_variables(const LaunchOptions& options) {
     const std::string name = setting.substr(0, setting.find('='));
     if (name.starts_with("BOLTCCL_") && !is_the_launchers(name)) assign(variables, setting, "");
   }
+  if (std::getenv(mlx_library_variable) != nullptr) assign(variables, mlx_library_variable, "");
   variables.erase("BOLTCCL_COORDINATOR");  // an inherited one belongs to another job
   if (options.hosts) {
     for (const std::string& setting : options.hosts->envs) {

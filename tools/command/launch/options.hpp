@@ -33,6 +33,9 @@ struct LaunchOptions {
 // for a process that is itself a rank. `timed` is as for settle_simulation.
 void settle_launch(LaunchOptions& options, bool timed);
 
+// Names the MPI library that MLX loads.
+inline constexpr const char* mlx_library_variable = "MLX_MPI_LIBNAME";
+
 // What every rank gets on top of its host's environment, with a new job key.
 Variables job_variables(const LaunchOptions& options);
 

@@ -1,0 +1,3 @@
+if(BOLTCCL_MPI)
+  add_subdirectory(mpi)
+endif()
