@@ -14,9 +14,9 @@ void check_place(int rank, int size) {
   check_rank(rank, size, "rank");
 }
 
-void start(boltccl_comm_t* comm, const boltccl_config_t* config, auto meet) {
-  given(comm, "comm") = nullptr;
-  *comm = new boltccl_comm(bootstrap::start(settings::load_settings(config), meet));
+void start(boltccl_comm_t* comm, const boltccl_config_t* config, const bootstrap::Meet& meet,
+           bool is_alone = false) {
+  *comm = new boltccl_comm(bootstrap::start(config, meet, is_alone));
 }
 
 void run(boltccl_comm& comm, const Arguments& arguments) {
@@ -106,23 +106,29 @@ boltccl_result_t boltccl_comm_init_rank(boltccl_comm_t* comm, int size,
                                         const boltccl_unique_id_t* id, int rank,
                                         const boltccl_config_t* config) {
   return guard(__func__, [&] {
-    api::start(comm, config, [&](const settings::Settings& settings) {
-      api::check_place(rank, size);
+    given(comm, "comm") = nullptr;
+    api::check_place(rank, size);
+    const auto meet = [&](const settings::Settings& settings) {
       return bootstrap::meet_by_id(given(id, "id"), rank, size, settings);
-    });
+    };
+    api::start(comm, config, meet, size == 1);
   });
 }
 
 boltccl_result_t boltccl_comm_init_env(boltccl_comm_t* comm, const boltccl_config_t* config) {
-  return guard(__func__, [&] { api::start(comm, config, bootstrap::meet_by_environment); });
+  return guard(__func__, [&] {
+    given(comm, "comm") = nullptr;
+    api::start(comm, config, bootstrap::meet_by_environment);
+  });
 }
 
 boltccl_result_t boltccl_comm_init_callback(boltccl_comm_t* comm, int size, int rank,
                                             boltccl_all_gather_fn all_gather, void* context,
                                             const boltccl_config_t* config) {
   return guard(__func__, [&] {
+    given(comm, "comm") = nullptr;
+    api::check_place(rank, size);
     api::start(comm, config, [&](const settings::Settings& /*settings*/) {
-      api::check_place(rank, size);
       return bootstrap::meet_by_callback(given(all_gather, "all_gather"), context, rank, size);
     });
   });

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "bootstrap/dialling.hpp"
+#include "bootstrap/mail.hpp"
 #include "bootstrap/process.hpp"
 #include "control/frames.hpp"
+#include "platform/errand.hpp"
 #include "platform/identity.hpp"
 #include "settings/launch.hpp"
 
@@ -51,6 +53,8 @@ Meeting visit(const std::vector<Address>& addresses, const control::Key& key, in
   meeting.all_gather = [guest, host = std::move(host)](const Bytes& mine) {
     return guest->all_gather(mine);
   };
+  meeting.listen = [guest] { guest->listen(); };
+  meeting.quit = [guest](const Error& cause) { guest->quit(cause); };
   return meeting;
 }
 
@@ -60,6 +64,13 @@ control::Key key_of(const settings::Settings& settings) {
     fail(BOLTCCL_INVALID_SETTING, "there is no job key: set BOLTCCL_KEY, or HOME for a key file");
   }
   return control::key_from_file(settings.key_file);
+}
+
+// A name server can take many seconds, and the system's call cannot be ended.
+std::vector<Address> resolve(const std::string& host, std::uint16_t port) {
+  const auto look_up = [host, port] { return Address::resolve(host, port); };
+  if (platform::is_ip_literal(host)) return look_up();
+  return platform::Errand<std::vector<Address>>(look_up).take();
 }
 
 std::vector<platform::Listener> listen_on(const Address& address) {
@@ -74,7 +85,27 @@ class CallbackRounds {
   CallbackRounds(boltccl_all_gather_fn function, void* context, int size)
       : function_(function), context_(context), size_(static_cast<std::size_t>(size)) {}
 
-  std::vector<Bytes> operator()(const Bytes& mine) const {
+  std::vector<Bytes> all_gather(const Bytes& mine) {
+    has_ended_ = true;  // unless it returns
+    std::vector<Bytes> parts = round(Mail::carrying(mine));
+    for (Bytes& part : parts) part = Mail::open(part);
+    has_ended_ = false;
+    return parts;
+  }
+
+  // The others cannot leave the callback until this rank has joined them there.
+  void quit(const Error& cause) {
+    try {
+      if (!std::exchange(has_ended_, true)) static_cast<void>(round(Mail::failing(cause)));
+    } catch (const Error&) {
+      return;  // `cause` is what the caller needs to know
+    }
+  }
+
+ private:
+  static constexpr std::size_t longest_part = 1 << 20;
+
+  [[nodiscard]] std::vector<Bytes> round(const Bytes& mine) const {
     using Preface = std::array<std::uint32_t, 2>;  // never changes: the version, and a length
     const Preface own = {control::protocol_version, static_cast<std::uint32_t>(mine.size())};
     std::vector<std::size_t> lengths;
@@ -96,9 +127,6 @@ class CallbackRounds {
     return parts;
   }
 
- private:
-  static constexpr std::size_t longest_part = 1 << 20;
-
   [[nodiscard]] std::vector<Bytes> call(const Bytes& mine) const {
     Bytes all(mine.size() * size_);
     if (const int result = function_(mine.data(), all.data(), mine.size(), context_)) {
@@ -115,6 +143,7 @@ class CallbackRounds {
   boltccl_all_gather_fn function_;
   void* context_;
   std::size_t size_;
+  bool has_ended_ = false;
 };
 
 }  // namespace
@@ -167,7 +196,7 @@ Meeting meet_by_environment(const settings::Settings& settings) {
   Address listening;
   if (launch.coordinator) {
     const auto& [host, port] = *launch.coordinator;
-    addresses = Address::resolve(host, port);
+    addresses = resolve(host, port);
     // A host's own name often means loopback to itself, and another address to its peers.
     const bool is_exact = platform::is_ip_literal(host) || host == "localhost";
     listening = is_exact ? addresses[0] : Address::any(port);
@@ -181,8 +210,11 @@ Meeting meet_by_environment(const settings::Settings& settings) {
 }
 
 Meeting meet_by_callback(boltccl_all_gather_fn all_gather, void* context, int rank, int size) {
-  Meeting meeting{
-      .rank = rank, .size = size, .all_gather = CallbackRounds(all_gather, context, size)};
+  const auto rounds = std::make_shared<CallbackRounds>(all_gather, context, size);
+  Meeting meeting{.rank = rank,
+                  .size = size,
+                  .all_gather = [rounds](const Bytes& mine) { return rounds->all_gather(mine); },
+                  .quit = [rounds](const Error& cause) { rounds->quit(cause); }};
   meeting.key = meeting.gather(control::random_value<control::Key>())[0];
   return meeting;
 }

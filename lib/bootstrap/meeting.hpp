@@ -20,6 +20,10 @@ struct Meeting {
   int size = 0;
   control::Key key{};
   std::function<std::vector<control::Bytes>(const control::Bytes&)> all_gather = {};
+  // Throws if another rank is known to have quit.
+  std::function<void()> listen = [] {};
+  // Makes the others fail by this error, unless it came from them.
+  std::function<void(const Error&)> quit = [](const Error&) {};
   // The two ends of this rank's connection to the coordinator, if that is on another host.
   std::optional<platform::Ip> own_ip = {};
   std::optional<platform::Ip> coordinator_ip = {};

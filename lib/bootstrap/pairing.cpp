@@ -2,23 +2,9 @@
 
 #include <cstdio>
 
+#include "platform/cancellation.hpp"
+
 namespace boltccl::bootstrap {
-
-control::Bytes Mail::carrying(std::span<const std::byte> note) {
-  Mail mail;
-  mail.note.assign(note.begin(), note.end());
-  return control::encode(mail);
-}
-
-control::Bytes Mail::failing(const Error& error) {
-  return control::encode(Mail{.outcome = control::Outcome::of(error)});
-}
-
-control::Bytes Mail::open(const control::Bytes& encoded) {
-  auto mail = control::decode<Mail>(encoded);
-  mail.outcome.raise();
-  return std::move(mail.note);
-}
 
 std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
   try {
@@ -27,6 +13,8 @@ std::unique_ptr<Link> MailPairing::connect(Transport& transport) {
     return link;
   } catch (const Error& error) {
     give_up(error);
+    throw;
+  } catch (const platform::Cancelled&) {
     throw;
   } catch (const std::exception& other) {
     give_up({BOLTCCL_LINK_FAILED, other.what()});
@@ -90,6 +78,7 @@ std::vector<Pairing::Route> MailPairing::open_routes() {
 }
 
 void MailPairing::check_peer() {
+  platform::Cancellation::check();
   if (!plane_.is_present(terms_.peer_node)) fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
 }
 

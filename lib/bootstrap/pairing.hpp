@@ -4,23 +4,11 @@
 
 #include <memory>
 
+#include "bootstrap/mail.hpp"
 #include "bootstrap/switchboard.hpp"
 #include "control/plane.hpp"
 
 namespace boltccl::bootstrap {
-
-// A note, or the failure that came in its place.
-struct Mail {
-  control::Outcome outcome = {};
-  control::Bytes note = {};
-
-  static control::Bytes carrying(std::span<const std::byte> note);
-  static control::Bytes failing(const Error& error);
-  // Returns the note, or throws the failure.
-  static control::Bytes open(const control::Bytes& encoded);
-
-  auto fields() { return std::tie(outcome, note); }
-};
 
 // What a pairing needs to know of its two ends and their job.
 struct PairTerms {

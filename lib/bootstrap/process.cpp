@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "platform/interrupt.hpp"
 #include "shm/transport.hpp"
 
 namespace boltccl::bootstrap {
@@ -91,7 +92,17 @@ void leave_at_exit() { shut_down_all(std::nullopt); }
 
 void obey_launcher(const platform::Socket& launcher) {
   platform::wait_for(launcher.get(), POLLIN, Clock::time_point::max());
-  shut_down_all(Error(BOLTCCL_ABORTED, "the launcher is stopping the job"));
+  shut_down_all(Error(BOLTCCL_ABORTED, launcher_stops));
+}
+
+// Closed if there is no launcher, or the variable has outlived it.
+platform::Socket call_launcher(const std::string& name) {
+  try {
+    if (name.empty()) return {};
+    return platform::Socket::connect(platform::Address::local(name), deadline_after(exit_patience));
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -122,19 +133,29 @@ NodeClaim::~NodeClaim() {
   }
 }
 
+void NodeClaim::hurry() const {
+  if (node_.use_count() == 1) node_->shut_down(exit_patience / 2);
+}
+
+StopRequests::StopRequests(const std::string& launcher, std::string if_interrupted)
+    : launcher_(call_launcher(launcher)), if_interrupted_(std::move(if_interrupted)) {}
+
+void StopRequests::check() const {
+  pollfd word{launcher_.get(), POLLIN, 0};
+  platform::wait_for_any({&word, 1}, {});
+  if (word.revents != 0) throw Error(BOLTCCL_ABORTED, launcher_stops);
+  if (platform::interrupted()) throw Error(BOLTCCL_ABORTED, if_interrupted_);
+}
+
 void guard_devices(const std::string& launcher) {
+  platform::Socket line = call_launcher(launcher);
   Process& self = process();
   const std::lock_guard lock(self.mutex);
   if (std::exchange(self.guards_devices, true)) return;
   // The verbs library is loaded by now, and links must close before its own exit handlers run.
   static_cast<void>(std::atexit(leave_at_exit));
-  if (launcher.empty()) return;
-  try {
-    self.launcher = std::make_shared<platform::Socket>(platform::Socket::connect(
-        platform::Address::local(launcher), deadline_after(exit_patience)));
-  } catch (const Error&) {
-    return;  // the variable has outlived its launcher
-  }
+  if (!line) return;
+  self.launcher = std::make_shared<platform::Socket>(std::move(line));
   platform::start_thread("boltccl-stop", [&self] {
     obey_launcher(*self.launcher);
     const std::lock_guard closing(self.mutex);

@@ -1,5 +1,6 @@
 #include "bootstrap/reception.hpp"
 
+#include "platform/cancellation.hpp"
 #include "platform/fail.hpp"
 
 namespace boltccl::bootstrap {
@@ -14,20 +15,23 @@ Reception::~Reception() {
 }
 
 platform::Socket Reception::take(int rank, control::Purpose purpose, Clock::time_point deadline) {
-  std::unique_lock lock(mutex_);
-  while (true) {
+  platform::Socket socket;
+  const auto has_come = [&] {
     const auto found = std::ranges::find_if(guests_, [&](const control::Guest& guest) {
       return guest.introduction.rank == rank && guest.introduction.purpose == purpose;
     });
-    if (found != guests_.end()) {
-      platform::Socket socket = std::move(found->socket);
-      guests_.erase(found);
-      return socket;
-    }
-    if (failure_) throw Error(*failure_);
-    if (Clock::now() >= deadline) fail(BOLTCCL_TIMED_OUT, "rank {} did not connect in time", rank);
-    arrived_.wait_until(lock, deadline);
-  }
+    if (found == guests_.end() && failure_) throw Error(*failure_);
+    if (found == guests_.end()) return false;
+    socket = std::move(found->socket);
+    guests_.erase(found);
+    return true;
+  };
+  platform::await(deadline, [&](Clock::time_point until) {
+    std::unique_lock lock(mutex_);
+    return arrived_.wait_until(lock, until, has_come);
+  });
+  if (!socket) fail(BOLTCCL_TIMED_OUT, "rank {} did not connect in time", rank);
+  return socket;
 }
 
 void Reception::serve() {

@@ -4,20 +4,19 @@
 #include <fmt/ranges.h>
 
 #include "bootstrap/dialling.hpp"
+#include "bootstrap/mail.hpp"
+#include "platform/cancellation.hpp"
 
 namespace boltccl::bootstrap {
 namespace {
 
 using namespace std::chrono_literals;
 
-// One of: the parts of a round, a failure, or news of who is still awaited.
-struct Bulletin {
-  std::vector<control::Bytes> parts = {};
-  control::Outcome failure = {};
-  std::string awaited = {};
+// For the host to confirm that it has passed a failure on.
+constexpr Seconds echo_patience{0.25};
 
-  auto fields() { return std::tie(parts, failure, awaited); }
-};
+// The other ranks of a job that is set up wrongly are often a moment behind.
+bool awaits_stragglers(const Error& failure) { return failure.code() == BOLTCCL_INVALID_SETTING; }
 
 // A guest that cannot be written to shows as gone when it is next read.
 void tell(control::FrameStream& stream, const control::Bytes& bulletin) {
@@ -51,8 +50,7 @@ platform::Socket await_host(const std::vector<platform::Address>& addresses,
              rank, patience.count(), error.what());
       }
     }
-    std::this_thread::sleep_for(
-        std::clamp<Clock::duration>((Clock::now() - start) / 8, 200us, 200ms));
+    platform::sleep_for(std::clamp<Seconds>((Clock::now() - start) / 8, 200us, 200ms));
   }
 }
 
@@ -105,7 +103,7 @@ void RendezvousHost::seat(control::Guest guest) {
   const int other = seats_.empty() ? rank : seats_.begin()->first;
   seats_.emplace(rank, Seat{control::FrameStream(std::move(guest.socket)), std::nullopt});
   if (refusal_) return;
-  refuse_at_ = deadline_after(2s);
+  refuse_at_ = deadline_after(straggler_patience);
   if (guest.version != control::protocol_version) {
     refusal_ = make_error(BOLTCCL_MISMATCH,
                           "rank {} speaks protocol {}, but the coordinator speaks {}; install the "
@@ -125,12 +123,17 @@ void RendezvousHost::seat(control::Guest guest) {
 void RendezvousHost::serve_round() {
   Bulletin bulletin;
   for (auto& [rank, seat] : seats_) {
+    std::optional<Mail> mail;
     try {
-      if (auto part = seat.stream.receive()) seat.part = std::move(part);
+      if (const auto frame = seat.stream.receive()) mail = control::decode<Mail>(*frame);
     } catch (const Error&) {
       fail(BOLTCCL_PEER_LOST, "rank {} left during start-up{}", rank,
            door_ ? ", while " + absentees() : "");
     }
+    if (!mail) continue;
+    if (mail->outcome.code != BOLTCCL_SUCCESS)
+      return refuse({mail->outcome.code, mail->outcome.message});
+    seat.part = std::move(mail->note);
   }
   if (!door_ &&
       std::ranges::all_of(seats_, [](auto& each) { return each.second.part.has_value(); })) {
@@ -142,6 +145,12 @@ void RendezvousHost::serve_round() {
   }
   const control::Bytes encoded = control::encode(bulletin);
   for (auto& [rank, seat] : seats_) tell(seat.stream, encoded);
+}
+
+void RendezvousHost::refuse(const Error& failure) {
+  if (!door_ || !awaits_stragglers(failure)) throw Error(failure);
+  refusal_ = failure;
+  refuse_at_ = deadline_after(straggler_patience);
 }
 
 std::string RendezvousHost::absentees() const {
@@ -159,32 +168,68 @@ std::string RendezvousHost::absentees() const {
 RendezvousGuest::RendezvousGuest(const std::vector<platform::Address>& addresses,
                                  const control::Key& key, int rank, int size, Seconds patience,
                                  Host host)
-    : rank_(rank),
-      patience_(patience),
-      stream_(await_host(addresses, key, rank, size, patience, host)) {}
+    : RendezvousGuest(await_host(addresses, key, rank, size, patience, host), rank, size,
+                      patience) {}
 
 std::vector<control::Bytes> RendezvousGuest::all_gather(const control::Bytes& mine) {
-  const Clock::time_point deadline = deadline_after(patience_);
-  std::string awaited = "the coordinator had not answered";
-  tell(stream_, mine);
-  while (true) {
+  awaited_ = "the coordinator had not answered";
+  tell(stream_, Mail::carrying(mine));
+  if (!await_parts(patience_)) {
+    fail(BOLTCCL_TIMED_OUT,
+         "after {:g} s of start-up, {}; start every rank, or raise BOLTCCL_STARTUP_TIMEOUT",
+         patience_.count(), awaited_);
+  }
+  return std::exchange(parts_, {});
+}
+
+bool RendezvousGuest::await_parts(Seconds patience) {
+  return platform::await(deadline_after(patience), [&](Clock::time_point until) {
+    listen();
+    pollfd watched = stream_.watch();
+    if (parts_.empty()) platform::wait_for_any({&watched, 1}, time_until(until));
+    listen();
+    return !parts_.empty();
+  });
+}
+
+// It reads nothing past a round's parts: after the last round, ranks leave in good order.
+void RendezvousGuest::listen() {
+  while (parts_.empty()) {
     Bulletin bulletin;
     try {
-      bulletin = control::decode<Bulletin>(stream_.await_frame(deadline));
-    } catch (const Error& error) {
-      if (error.code() != BOLTCCL_TIMED_OUT) {
-        fail(BOLTCCL_PEER_LOST,
-             "rank {} lost the coordinator (rank 0, or the maker of the unique id) during "
-             "start-up, while {}",
-             rank_, awaited);
-      }
-      fail(BOLTCCL_TIMED_OUT,
-           "after {:g} s of start-up, {}; start every rank, or raise BOLTCCL_STARTUP_TIMEOUT",
-           patience_.count(), awaited);
+      const auto frame = stream_.receive();
+      if (!frame) return;
+      bulletin = control::decode<Bulletin>(*frame);
+    } catch (const Error&) {
+      has_ended_ = true;
+      fail(BOLTCCL_PEER_LOST,
+           "rank {} lost the coordinator (rank 0, or the maker of the unique id) during "
+           "start-up, while {}",
+           rank_, awaited_);
     }
+    has_ended_ = bulletin.failure.code != BOLTCCL_SUCCESS;
     bulletin.failure.raise();
-    if (!bulletin.parts.empty()) return std::move(bulletin.parts);
-    awaited = bulletin.awaited;
+    if (bulletin.parts.empty()) {
+      awaited_ = std::move(bulletin.awaited);
+    } else if (std::ssize(bulletin.parts) == size_) {
+      parts_ = std::move(bulletin.parts);
+    } else {
+      fail(BOLTCCL_MISMATCH, "the coordinator counts {} ranks in the job, but rank {} counts {}",
+           bulletin.parts.size(), rank_, size_);
+    }
+  }
+}
+
+// The host may be in this process, and must not end before it has told the others.
+void RendezvousGuest::quit(const Error& cause) {
+  if (has_ended_) return;
+  tell(stream_, Mail::failing(cause));
+  try {
+    do {
+      parts_.clear();
+    } while (await_parts(echo_patience + (awaits_stragglers(cause) ? straggler_patience : 0s)));
+  } catch (const Error&) {
+    return;  // that is the echo
   }
 }
 

@@ -117,7 +117,7 @@ void Roster::check_pair(int a, int b) const {
 }
 
 std::string Roster::name_of(int rank) const {
-  return fmt::format("rank {} on {}", rank, profiles_[rank].host);
+  return engine::name_rank(rank, profiles_[rank].host);
 }
 
 Seconds Roster::timeout() const {

@@ -2,7 +2,9 @@
 // leads, so it does not matter which was lost. If another is lost meanwhile, they all begin again.
 #include "bootstrap/shrink.hpp"
 
-#include "bootstrap/pairing.hpp"
+#include "bootstrap/mail.hpp"
+#include "bootstrap/process.hpp"
+#include "platform/cancellation.hpp"
 
 namespace boltccl::bootstrap {
 namespace {
@@ -18,47 +20,59 @@ std::uint64_t topic_for(const engine::Group& group, std::uint64_t attempt, std::
 
 class Attempt {
  public:
-  Attempt(const Membership& old, std::uint64_t number, std::uint64_t earlier_aborts)
+  Attempt(const Membership& old, std::uint64_t number)
       : old_(old),
-        earlier_aborts_(earlier_aborts),
         group_(old.communicator->group()),
         plane_(old.node->control()),
         rounds_(topic_for(group_, number, 0)),
-        pairs_(topic_for(group_, number, 1)) {
+        pairs_(topic_for(group_, number, 1)),
+        aborts_(topic_for(group_, number, 2)) {
     for (int rank = 0; rank < group_.size(); ++rank) ranks_.push_back(rank);
   }
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
-  ~Attempt() { plane_.discard(rounds_); }
+  ~Attempt() {
+    for (const std::uint64_t topic : {rounds_, pairs_, aborts_}) plane_.discard(topic);
+  }
 
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
 
-  Membership run() {
+  // `check` throws if this rank is to stop.
+  Membership run(const std::function<void()>& check) {
+    const auto check_all = [&] {
+      if (const auto abort = plane_.collect_any(aborts_)) Mail::open(*abort);
+      check();
+    };
     try {
-      round({}, true);
-      const Meeting meeting{
-          .rank = static_cast<int>(std::ranges::find(ranks_, group_.rank) - ranks_.begin()),
-          .size = static_cast<int>(ranks_.size()),
-          .key = old_.key,
-          .all_gather = [this](const Bytes& mine) { return round(mine, false); },
-          .own_ip = old_.own_ip,
-          .coordinator_ip = old_.coordinator_ip,
-          // Some ranks may be through already, so one more loss is for the new communicator to
-          // find.
-          .conclude = [this] { round({}, true); },
-          .topic = pairs_,
-          .of_survivors = true};
-      reconcile(meeting.gather(ranks_));
-      return join(meeting, old_.settings, old_.node);
+      return platform::run_cancellably(check_all, [this] { return meet_and_join(); });
     } catch (const Error& error) {
       const Bytes failure = Mail::failing(error);
       for (const std::uint64_t topic : {rounds_, pairs_})
         plane_.post(others(), topic, failure, true);
+      // This reaches also those who are waiting for somebody else.
+      if (error.code() == BOLTCCL_ABORTED) plane_.post(others(), aborts_, failure, true);
       throw;
     }
   }
 
  private:
+  Membership meet_and_join() {
+    round({}, true);
+    const Meeting meeting{
+        .rank = static_cast<int>(std::ranges::find(ranks_, group_.rank) - ranks_.begin()),
+        .size = static_cast<int>(ranks_.size()),
+        .key = old_.key,
+        .all_gather = [this](const Bytes& mine) { return round(mine, false); },
+        .own_ip = old_.own_ip,
+        .coordinator_ip = old_.coordinator_ip,
+        // Some ranks may be through already, so one more loss is for the new communicator to find.
+        .conclude = [this] { round({}, true); },
+        .topic = pairs_,
+        .of_survivors = true};
+    reconcile(meeting.gather(ranks_));
+    return join(meeting, old_.settings, old_.node);
+  }
+
   // Throws unless all have counted alike. A rank that has answered, but that another takes for
   // dead, can never join that one, so it has to go; if each takes the other for dead, the higher
   // goes.
@@ -114,11 +128,7 @@ class Attempt {
       }
       if (found) return Mail::open(*found);
       if (has_closed) return std::nullopt;
-      has_closed = old_.node->locked([&] {
-        if (old_.communicator->aborts != earlier_aborts_)
-          fail(BOLTCCL_ABORTED, "rank {} aborted the shrink", group_.rank);
-        return old_.communicator->has_closed(rank);
-      });
+      has_closed = old_.node->locked([&] { return old_.communicator->has_closed(rank); });
     }
     fail(BOLTCCL_TIMED_OUT,
          "rank {} is alive, but has neither shrunk nor destroyed the communicator within "
@@ -127,11 +137,11 @@ class Attempt {
   }
 
   const Membership& old_;
-  std::uint64_t earlier_aborts_;
   const engine::Group& group_;
   control::Plane& plane_;
   std::uint64_t rounds_;
   std::uint64_t pairs_;
+  std::uint64_t aborts_;
   std::vector<int> ranks_;
   bool counted_ = false;
 };
@@ -144,13 +154,27 @@ Membership shrink(const Membership& old, std::vector<int>& survivors) {
     communicator.retire();
     return communicator.aborts;
   });
+  const int rank = communicator.group().rank;
+  const StopRequests requests(old.settings->launcher,
+                              fmt::format("rank {} was interrupted during the shrink", rank));
+  const auto check = [&] {
+    if (old.node->locked([&] { return communicator.aborts; }) != earlier_aborts)
+      fail(BOLTCCL_ABORTED, "rank {} aborted the shrink", rank);
+    requests.check();
+  };
+  // The launcher's request shuts the node down, after which all peers seem to be lost.
+  const auto check_node = [&] {
+    if (old.node->has_shut_down()) throw Error(BOLTCCL_ABORTED, launcher_stops);
+  };
   for (int tries = 1;; ++tries) {
-    Attempt attempt(old, communicator.count_shrink(), earlier_aborts);
+    check_node();
+    Attempt attempt(old, communicator.count_shrink());
     try {
-      Membership membership = attempt.run();
+      Membership membership = attempt.run(check);
       survivors = attempt.ranks();
       return membership;
     } catch (const Error& error) {
+      check_node();
       if (error.code() != BOLTCCL_PEER_LOST || tries == communicator.group().size()) throw;
     }
   }

@@ -6,6 +6,7 @@
 #include "bootstrap/pairing.hpp"
 #include "bootstrap/process.hpp"
 #include "bootstrap/transports.hpp"
+#include "platform/cancellation.hpp"
 
 namespace boltccl::bootstrap {
 namespace {
@@ -15,6 +16,10 @@ using engine::Group;
 // Flow control needs room for four of the longest values, and counts in 32 bits.
 constexpr std::size_t smallest_window = 4 * engine::UserOp::largest_value;
 constexpr std::size_t largest_window = std::size_t{1} << 30;
+
+// A Thunderbolt device that is left half open is lost to the process, so its link is called off
+// only if the peer takes this long over a step.
+constexpr Seconds device_grace{1};
 
 // What a rank has made of its links.
 struct Report {
@@ -59,6 +64,9 @@ class Startup {
             {error.code(), fmt::format("cannot open the {} link between {} and {}: {}",
                                        pair.transport, roster_.name_of(std::min(group.rank, peer)),
                                        roster_.name_of(std::max(group.rank, peer)), error.what())});
+      } catch (const platform::Cancelled& cancelled) {
+        release_peers(peer, cancelled.cause);
+        throw;
       }
     }
     const std::vector<Report> reports = meeting_.gather(own);
@@ -84,6 +92,15 @@ class Startup {
  private:
   [[nodiscard]] std::uint64_t topic() const {
     return meeting_.topic != 0 ? meeting_.topic : roster_.job();
+  }
+
+  // Those from `first` on may be awaiting a note.
+  void release_peers(int first, const Error& cause) {
+    std::vector<control::NodeId> nodes;
+    for (int peer = first; peer < roster_.size(); ++peer) {
+      if (peer != roster_.rank()) nodes.push_back(roster_[peer].node);
+    }
+    node_.control().post(nodes, topic(), Mail::failing(cause));
   }
 
   [[nodiscard]] std::vector<Group::Pair> choose_transports() const {
@@ -134,9 +151,11 @@ class Startup {
       pairing.give_up(error);
       throw;
     }
+    const bool holds_devices = transport == "thunderbolt";
+    const platform::Cancellation spared(holds_devices ? device_grace : Seconds(0));
     connection =
         std::make_shared<engine::Connection>(peer_node, transport, maker, pairing.connect(*maker));
-    if (transport == "thunderbolt") guard_devices(settings_.launcher);
+    if (holds_devices) guard_devices(settings_.launcher);
     node_.adopt(connection, roster_.timeout());
     return connection;
   }
@@ -163,23 +182,66 @@ class Startup {
   std::map<std::string, std::shared_ptr<Transport>> transports_;
 };
 
+void quit(const Meeting& meeting, const settings::Settings& settings, const Error& cause) {
+  const std::string host = settings.host.empty() ? platform::host_name() : settings.host;
+  meeting.quit(make_error(cause.code(), "{} gave up: {}", engine::name_rank(meeting.rank, host),
+                          cause.what()));
+}
+
+settings::Settings sound_settings(const boltccl_config_t* config, const Meet& meet, bool is_alone) {
+  settings::Settings settings;
+  try {
+    settings::load_settings(config, settings);
+    if (settings.transport != "auto") make_transport(settings.transport, settings);
+    const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
+    return settings;
+  } catch (const Error& refusal) {
+    settings.startup_timeout = straggler_patience;
+    try {
+      if (!is_alone) quit(meet(settings), settings, refusal);
+    } catch (const Error&) {
+      throw refusal;  // the meeting is out of reach
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
-Membership start(settings::Settings settings,
-                 const std::function<Meeting(const settings::Settings&)>& meet) {
-  if (settings.transport != "auto") make_transport(settings.transport, settings);
-  const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
-
+Membership start(const boltccl_config_t* config, const Meet& meet, bool is_alone) {
+  const auto settings =
+      std::make_shared<settings::Settings>(sound_settings(config, meet, is_alone));
+  const StopRequests requests(settings->launcher, "start-up was interrupted");
   const NodeClaim claim;
-  const Meeting meeting = meet(settings);
-  settle_cabling_row(settings, meeting.rank, meeting.size);
-  return join(meeting, std::make_shared<settings::Settings>(std::move(settings)), claim.node());
+  Meeting meeting;
+  const auto check = [&] {
+    meeting.listen();
+    requests.check();
+  };
+  try {
+    return platform::run_cancellably(check, [&] {
+      meeting = meet(*settings);
+      settle_cabling_row(*settings, meeting.rank, meeting.size);
+      return join(meeting, settings, claim.node());
+    });
+  } catch (const Error& error) {
+    // The launcher's request also shuts the node down, which can show first.
+    const bool was_stopped = claim.node()->has_shut_down();
+    const Error cause = was_stopped ? Error(BOLTCCL_ABORTED, launcher_stops) : error;
+    quit(meeting, *settings, cause);
+    if (cause.code() == BOLTCCL_ABORTED) claim.hurry();
+    throw Error(cause);
+  }
 }
 
 Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Settings>& settings,
                 const std::shared_ptr<engine::Node>& node) {
   Startup startup(meeting, *settings, *node);
   engine::Communicator& communicator = node->open(startup.make_group());
+  const auto withdraw = [&](const Error& cause) {
+    node->abort(communicator, cause);
+    node->close(communicator);
+  };
   try {
     // No rank may send before all are there to receive.
     if (meeting.conclude) {
@@ -188,8 +250,10 @@ Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Se
       meeting.all_gather({std::byte{}});
     }
   } catch (const Error& error) {
-    node->abort(communicator, error);
-    node->close(communicator);
+    withdraw(error);
+    throw;
+  } catch (const platform::Cancelled& cancelled) {
+    withdraw(cancelled.cause);
     throw;
   }
   node->locked([&] { communicator.repeat_failure(); });

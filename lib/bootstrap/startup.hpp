@@ -21,9 +21,11 @@ struct Membership {
   std::optional<platform::Ip> coordinator_ip;
 };
 
-// Opens a job's first communicator. `meet` is called once the settings have proved sound.
-Membership start(settings::Settings settings,
-                 const std::function<Meeting(const settings::Settings&)>& meet);
+using Meet = std::function<Meeting(const settings::Settings&)>;
+
+// Opens a job's first communicator. A rank that refuses its own settings goes to the meeting all
+// the same, to say so, unless it `is_alone`.
+Membership start(const boltccl_config_t* config, const Meet& meet, bool is_alone);
 
 // Opens a communicator of those at the meeting, making the links that their processes do not have
 // yet. What goes wrong on one rank is thrown on all.

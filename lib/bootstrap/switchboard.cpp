@@ -1,7 +1,8 @@
 #include "bootstrap/switchboard.hpp"
 
-#include <future>
 #include <set>
+
+#include "platform/errand.hpp"
 
 namespace boltccl::bootstrap {
 
@@ -60,18 +61,19 @@ void Switchboard::join_directly(const Meeting& meeting, control::Plane& plane) {
     return cards_[rank].attached.at(peer) == 0 || cards_[peer].attached.at(rank) == 0;
   };
   // A host that cannot be reached takes seconds to say so, so all are tried at once.
-  std::vector<std::future<platform::Socket>> calls(rank);
+  std::vector<std::optional<platform::Errand<platform::Socket>>> far_calls(rank);
   for (int peer = 0; peer < rank; ++peer) {
-    if (!is_new(peer)) continue;
-    calls[peer] = std::async(
-        roster_.share_loopback(rank, peer) ? std::launch::deferred : std::launch::async,
-        [this, peer] { return call(peer, Pairing::Socket::tcp, control::Purpose::control); });
+    if (is_new(peer) && !roster_.share_loopback(rank, peer))
+      far_calls[peer].emplace(dialler(peer, Pairing::Socket::tcp, control::Purpose::control));
   }
   std::vector<platform::Socket> sockets(roster_.size());
   std::vector<std::string> obstacles(rank);
   for (int peer = 0; peer < rank; ++peer) {
+    if (!is_new(peer)) continue;
     try {
-      if (calls[peer].valid()) sockets[peer] = calls[peer].get();
+      auto& far_call = far_calls[peer];
+      sockets[peer] =
+          far_call ? far_call->take() : call(peer, Pairing::Socket::tcp, control::Purpose::control);
     } catch (const Error& error) {
       obstacles[peer] = fmt::format("{} cannot reach {}: {}", roster_.name_of(rank),
                                     roster_.name_of(peer), error.what());
@@ -89,23 +91,22 @@ void Switchboard::join_directly(const Meeting& meeting, control::Plane& plane) {
 }
 
 void Switchboard::check_connected() const {
-  std::vector<int> reached = {0};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    for (int peer = 0; peer < roster_.size(); ++peer) {
-      if (std::ranges::count(reached, peer) == 0 && obstacle(reached[next], peer).empty())
-        reached.push_back(peer);
+  collectives::Topology network(roster_.size());
+  for (int a = 0; a < roster_.size(); ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (obstacle(a, b).empty()) network.join(a, b, {});
     }
   }
-  for (int peer = 0; peer < roster_.size(); ++peer) {
-    if (std::ranges::count(reached, peer) > 0) continue;
-    fail(BOLTCCL_LINK_FAILED,
-         "{}; check firewalls and, on macOS, the Local Network permission, or name a network that "
-         "the hosts share in BOLTCCL_INTERFACE",
-         obstacle(0, peer));
-  }
+  const std::vector<int> outside = network.unreachable();
+  if (outside.empty()) return;
+  fail(BOLTCCL_LINK_FAILED,
+       "{}; check firewalls and, on macOS, the Local Network permission, or name a network that "
+       "the hosts share in BOLTCCL_INTERFACE",
+       obstacle(0, outside[0]));
 }
 
-platform::Socket Switchboard::call(int peer, Pairing::Socket kind, control::Purpose purpose) const {
+std::function<platform::Socket()> Switchboard::dialler(int peer, Pairing::Socket kind,
+                                                       control::Purpose purpose) const {
   const Card& card = cards_[peer];
   std::vector<Address> addresses;
   if (kind == Pairing::Socket::local) {
@@ -117,7 +118,8 @@ platform::Socket Switchboard::call(int peer, Pairing::Socket kind, control::Purp
     addresses = routes_to(ips_of(card.outlets),
                           card.proven.empty() ? coordinator_ip_ : card.proven[0], card.port);
   }
-  return dial(addresses, key_, {purpose, roster_.rank(), roster_.size()});
+  const control::Introduction guest{purpose, roster_.rank(), roster_.size()};
+  return [addresses, key = key_, guest] { return dial(addresses, key, guest); };
 }
 
 std::vector<Outlet> Switchboard::data_routes_to(int peer) const {

@@ -23,7 +23,9 @@ class Switchboard {
     return obstacles_[std::max(a, b)].at(std::min(a, b));
   }
 
-  platform::Socket call(int peer, Pairing::Socket kind, control::Purpose purpose) const;
+  platform::Socket call(int peer, Pairing::Socket kind, control::Purpose purpose) const {
+    return dialler(peer, kind, purpose)();
+  }
   // Where to call `peer` for data; empty if the two hosts share no network, or are one.
   [[nodiscard]] std::vector<Outlet> data_routes_to(int peer) const;
   platform::Socket call(int peer, const Outlet& outlet) const;
@@ -41,6 +43,9 @@ class Switchboard {
 
   Card open_reception(const Meeting& meeting, const settings::Settings& settings);
   void join_directly(const Meeting& meeting, control::Plane& plane);
+  // It may outlive the switchboard.
+  [[nodiscard]] std::function<platform::Socket()> dialler(int peer, Pairing::Socket kind,
+                                                          control::Purpose purpose) const;
   void check_connected() const;
   [[nodiscard]] platform::Address local_address(int rank) const;
 

@@ -34,15 +34,6 @@ std::optional<Bytes> FrameStream::receive() {
   }
 }
 
-Bytes FrameStream::await_frame(Clock::time_point deadline) {
-  while (true) {
-    if (auto frame = receive()) return std::move(*frame);
-    if (!platform::wait_for(socket_.get(), POLLIN, deadline)) {
-      fail(BOLTCCL_TIMED_OUT, "the other end did not answer");
-    }
-  }
-}
-
 std::optional<Bytes> FrameStream::take_frame() {
   constexpr std::size_t prefix = sizeof(std::uint32_t);
   if (received_.size() < prefix) return std::nullopt;

@@ -9,7 +9,7 @@
 
 namespace boltccl::control {
 
-// Whole messages over a socket. Only await_frame and drain block; any call may throw.
+// Whole messages over a socket. Only drain blocks; any call may throw.
 class FrameStream {
  public:
   static constexpr std::size_t largest_frame = 16 << 20;
@@ -25,7 +25,6 @@ class FrameStream {
   void drain(Clock::time_point deadline);
 
   std::optional<Bytes> receive();
-  Bytes await_frame(Clock::time_point deadline);
 
   [[nodiscard]] pollfd watch() const {
     return {socket_.get(), static_cast<short>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT), 0};

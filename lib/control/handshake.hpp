@@ -17,7 +17,7 @@
 namespace boltccl::control {
 
 // Changes whenever two versions could not work together, in any message or schedule.
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 enum class Purpose : std::uint32_t { rendezvous, control, link };  // NOLINT(performance-enum-size)
 

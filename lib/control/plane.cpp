@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/cancellation.hpp"
+
 namespace boltccl::control {
 namespace {
 
@@ -120,19 +122,32 @@ void Plane::post(std::vector<NodeId> recipients, std::uint64_t topic, Bytes mail
 
 std::optional<Bytes> Plane::collect(NodeId sender, std::uint64_t topic,
                                     Clock::time_point deadline) {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    const auto found = std::ranges::find_if(
-        mail_, [&](const Packet& mail) { return mail.origin == sender && mail.topic == topic; });
-    if (found != mail_.end()) {
-      Bytes body = std::move(found->body);
-      mail_.erase(found);
-      return body;
-    }
-    if (!peers_.contains(sender)) fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
-    if (Clock::now() >= deadline) return std::nullopt;
-    changed_.wait_until(lock, deadline);
-  }
+  std::optional<Bytes> body;
+  platform::await(deadline, [&](Clock::time_point until) {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_until(lock, until, [&] {
+      body = take_mail(sender, topic);
+      if (!body && !peers_.contains(sender))
+        fail(BOLTCCL_PEER_LOST, "the peer died or fell silent");
+      return body.has_value();
+    });
+  });
+  return body;
+}
+
+std::optional<Bytes> Plane::collect_any(std::uint64_t topic) {
+  const std::lock_guard lock(mutex_);
+  return take_mail(std::nullopt, topic);
+}
+
+std::optional<Bytes> Plane::take_mail(std::optional<NodeId> sender, std::uint64_t topic) {
+  const auto found = std::ranges::find_if(mail_, [&](const Packet& mail) {
+    return mail.topic == topic && mail.origin == sender.value_or(mail.origin);
+  });
+  if (found == mail_.end()) return std::nullopt;
+  Bytes body = std::move(found->body);
+  mail_.erase(found);
+  return body;
 }
 
 void Plane::discard(std::uint64_t topic) {

@@ -66,6 +66,8 @@ class Plane {
             bool every_way = false);
   // Empty at the deadline. Throws Error(BOLTCCL_PEER_LOST) if the sender departs.
   std::optional<Bytes> collect(NodeId sender, std::uint64_t topic, Clock::time_point deadline);
+  // From any sender, without waiting.
+  std::optional<Bytes> collect_any(std::uint64_t topic);
   void discard(std::uint64_t topic);
 
   // A forked child must not keep its parent's connections open, or the parent's death would go
@@ -93,6 +95,7 @@ class Plane {
     std::optional<FrameStream> former = {};
   };
 
+  std::optional<Bytes> take_mail(std::optional<NodeId> sender, std::uint64_t topic);
   void serve();
   [[nodiscard]] Seconds beat_interval() const;
   void beat(bool overslept);

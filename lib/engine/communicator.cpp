@@ -226,7 +226,7 @@ void Communicator::detach() {
 }
 
 std::string Communicator::name_of(int rank) const {
-  return fmt::format("rank {} on {}", rank, group_.members[rank].host);
+  return name_rank(rank, group_.members[rank].host);
 }
 
 }  // namespace boltccl::engine

@@ -7,6 +7,10 @@
 
 namespace boltccl::engine {
 
+std::string name_rank(int rank, std::string_view host) {
+  return fmt::format("rank {} on {}", rank, host);
+}
+
 Group Group::subgroup(std::span<const int> ranks) const {
   Group group{.rank = static_cast<int>(std::ranges::find(ranks, rank) - ranks.begin()),
               .members = {},

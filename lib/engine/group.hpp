@@ -3,12 +3,16 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "collectives/topology.hpp"
 #include "engine/connection.hpp"
 
 namespace boltccl::engine {
+
+// As errors call it: "rank 3 on mini".
+std::string name_rank(int rank, std::string_view host);
 
 // The ranks of a communicator and the ways between them, as one of them sees it.
 struct Group {

@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "platform/cancellation.hpp"
 #include "platform/fail.hpp"
 
 #ifdef __APPLE__
@@ -71,10 +72,10 @@ void wait_for_any(std::span<pollfd> watched, Clock::duration longest) {
 
 bool wait_for(int descriptor, short events, Clock::time_point deadline) {
   pollfd watched{descriptor, events, 0};
-  do {
-    wait_for_any({&watched, 1}, time_until(deadline));
-  } while (watched.revents == 0 && Clock::now() < deadline);
-  return watched.revents != 0;
+  return await(deadline, [&](Clock::time_point until) {
+    wait_for_any({&watched, 1}, time_until(until));
+    return watched.revents != 0;
+  });
 }
 
 Bell::Bell() {

@@ -27,7 +27,7 @@ void make_nonblocking(const Descriptor& descriptor);
 // Sleeps until a descriptor is ready, `longest` has passed, or a signal arrives.
 void wait_for_any(std::span<pollfd> watched, Clock::duration longest);
 
-// False if the deadline came first.
+// False if the deadline came first. A Cancellation can end it.
 bool wait_for(int descriptor, short events, Clock::time_point deadline);
 
 // Wakes a thread that is watching its descriptor, or is about to.

@@ -59,8 +59,24 @@ std::filesystem::path default_key_file() {
 }  // namespace
 
 Settings load_settings(const boltccl_config_t* config) {
-  const boltccl_config_t given = widen(config);
   Settings settings;
+  load_settings(config, settings);
+  return settings;
+}
+
+void load_settings(const boltccl_config_t* config, Settings& settings) {
+  if (const auto key = find_variable({"BOLTCCL_KEY"})) settings.key = key->value;
+  settings.key_file = default_key_file();
+  settings.host = text_of(find_variable({"BOLTCCL_HOST"}));
+  const boltccl_config_t given = widen(config);
+  if (const auto file = choose("config.hostfile", given.hostfile,
+                               {"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"})) {
+    settings.cabling = Cabling::load(file->value);
+    if (const auto row = find_variable({"BOLTCCL_RANK", "JACCL_RANK", "MLX_RANK"})) {
+      settings.cabling_row = row->as_integer(0, settings.cabling->size() - 1);
+    }
+  }
+
   if (const auto transport = choose("config.transport", given.transport, {"BOLTCCL_TRANSPORT"})) {
     settings.transport = transport->value;
   }
@@ -79,17 +95,9 @@ Settings load_settings(const boltccl_config_t* config) {
           .value_or(timeout.value_or(settings.startup_timeout));
 
   settings.interfaces = text_of(find_variable({"BOLTCCL_INTERFACE"}));
-  settings.host = text_of(find_variable({"BOLTCCL_HOST"}));
   settings.launcher = text_of(find_variable({"BOLTCCL_LAUNCHER"}));
   settings.log = switch_of("BOLTCCL_LOG", false);
 
-  if (const auto file = choose("config.hostfile", given.hostfile,
-                               {"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"})) {
-    settings.cabling = Cabling::load(file->value);
-    if (const auto row = find_variable({"BOLTCCL_RANK", "JACCL_RANK", "MLX_RANK"})) {
-      settings.cabling_row = row->as_integer(0, settings.cabling->size() - 1);
-    }
-  }
   settings.verbs_library = text_of(find_variable({"BOLTCCL_VERBS_LIBRARY"}));
   settings.checksums = switch_of("BOLTCCL_CHECKSUMS", true);
   if (const auto slot = find_variable({"BOLTCCL_BULK_SLOT_KIB"})) {
@@ -97,10 +105,6 @@ Settings load_settings(const boltccl_config_t* config) {
     if (kib % 16 != 0 || kib == 48) slot->refuse("64, 32, 16 or 0");
     settings.bulk_slot_bytes = static_cast<std::size_t>(kib) << 10;
   }
-
-  if (const auto key = find_variable({"BOLTCCL_KEY"})) settings.key = key->value;
-  settings.key_file = default_key_file();
-  return settings;
 }
 
 }  // namespace boltccl::settings

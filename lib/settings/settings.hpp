@@ -38,5 +38,7 @@ struct Settings {
 
 // From `config`, which may be null, and the environment.
 Settings load_settings(const boltccl_config_t* config);
+// What a rank needs to find the others is read first, and stays in `settings` if this throws.
+void load_settings(const boltccl_config_t* config, Settings& settings);
 
 }  // namespace boltccl::settings

@@ -13,7 +13,7 @@ boltccl_faults_program(puppet puppet.cpp)
 
 add_library(boltccl_troupe STATIC troupe.cpp)
 target_compile_options(boltccl_troupe PRIVATE -O0)
-target_compile_definitions(boltccl_troupe PRIVATE PUPPET="$<TARGET_FILE:puppet>")
+target_compile_definitions(boltccl_troupe PUBLIC PUPPET="$<TARGET_FILE:puppet>")
 target_link_libraries(boltccl_troupe PUBLIC boltccl_test_ranks boltccl_sim_control)
 add_dependencies(boltccl_troupe puppet)
 

@@ -3,37 +3,19 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <barrier>
 #include <filesystem>
 #include <fstream>
 
 #include "control/handshake.hpp"
 #include "control/wire.hpp"
 #include "support/catch.hpp"
+#include "table.hpp"
 #include "troupe.hpp"
 
 namespace boltccl::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-// An all-gather callback for ranks that are threads.
-class Table {
- public:
-  explicit Table(int size) : parts_(size), barrier_(size) {}
-
-  void gather(int rank, std::span<const std::byte> mine, std::span<std::byte> all) {
-    parts_[rank].assign(mine.begin(), mine.end());
-    barrier_.arrive_and_wait();
-    auto place = all.begin();
-    for (const control::Bytes& part : parts_) place = std::ranges::copy(part, place).out;
-    barrier_.arrive_and_wait();
-  }
-
- private:
-  std::vector<control::Bytes> parts_;
-  std::barrier<> barrier_;
-};
 
 // Where this process listens for TCP connections.
 std::vector<platform::Address> listening() {
@@ -62,16 +44,6 @@ class Home {
  private:
   std::string path_ = fs::temp_directory_path() / "boltccl-home-XXXXXX";
 };
-
-// Its puppets meet by their environment.
-Troupe meeting_at(int port, int size, const std::function<Variables(int)>& key_of) {
-  const auto adjust = [=](int puppet, Command& /*command*/, Variables& variables) {
-    variables.merge(key_of(puppet));
-    variables["BOLTCCL_WORLD_SIZE"] = std::to_string(size);
-    variables["BOLTCCL_COORDINATOR"] = fmt::format("127.0.0.1:{}", port);
-  };
-  return Troupe({.size = size, .adjust = adjust});
-}
 
 }  // namespace
 

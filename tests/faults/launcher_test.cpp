@@ -16,6 +16,17 @@ TEST_CASE("the example carries on through the death of rank 0") {
   }
 }
 
+TEST_CASE("the launcher's request to stop ends a start-up") {
+  const char* rank =
+      R"(trap '' TERM; [ $BOLTCCL_RANK = 1 ] && sleep 1 && exit 3; echo meet | "$0")";
+  const Ending ending =
+      Child({BOLTCCL_COMMAND, "run", "-n", "2", "--", "sh", "-c", rank, PUPPET}).finish();
+  CAPTURE(ending.output);
+  CHECK(ending.status == 3);
+  CHECK(contains(ending.output, "= " + std::to_string(BOLTCCL_ABORTED) + " "));
+  CHECK(contains(ending.output, "boltccl_comm_init_env: the launcher is stopping the job"));
+}
+
 // The cable goes in the midst of a run of posts, so that no look at the port can come in between.
 TEST_CASE("a rank that crashes inside the verbs library is named by the launcher and the rest") {
   if (sanitized) return skip("a sanitizer takes the crash for its own");

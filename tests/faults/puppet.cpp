@@ -1,5 +1,7 @@
 // A rank that does as its input says, and answers each line with one: "= RESULT TIME TEXT", with
 // tabs for line breaks. A result of -1 is a broken promise, such as wrong data. See troupe.hpp.
+// SIGUSR1 is its Ctrl-C.
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <netinet/in.h>
@@ -7,8 +9,10 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <charconv>
 #include <csignal>
+#include <future>
 #include <iostream>
 #include <map>
 #include <sstream>
@@ -16,6 +20,7 @@
 #include "blow.hpp"
 #include "platform/clock.hpp"
 #include "platform/process.hpp"
+#include "platform/waiting.hpp"
 #include "support/expect.hpp"
 #include "support/random_program.hpp"
 #include "support/ranks.hpp"
@@ -38,6 +43,15 @@ void answer(int result, std::string_view text) {
 }
 
 volatile Blow blow_due = Blow::none;
+std::atomic<bool> interrupt_due = false;
+std::atomic<bool> abort_due = false;
+
+void handle(int number, void (*handler)(int)) {
+  struct sigaction action = {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  ::sigaction(number, &action, nullptr);
+}
 
 // The highest rank's newest TCP socket is its link to the rank below.
 int newest_tcp_socket() {
@@ -78,7 +92,8 @@ class Puppet {
         {"program", &Puppet::program}, {"bits", &Puppet::bits},     {"listen", &Puppet::listen},
         {"receive", &Puppet::receive}, {"post", &Puppet::post},     {"links", &Puppet::links},
         {"report", &Puppet::report},   {"fork", &Puppet::fork},     {"audit", &Puppet::audit},
-        {"meet", &Puppet::meet},       {"drop", &Puppet::drop},     {"grid", &Puppet::grid}};
+        {"meet", &Puppet::meet},       {"drop", &Puppet::drop},     {"grid", &Puppet::grid},
+        {"clog", &Puppet::clog}};
     words_ = std::istringstream(line);
     said_.clear();
     (this->*orders.at(next<std::string>()))();
@@ -121,7 +136,25 @@ class Puppet {
   void split() { spare_ = comm_->split(next()); }
   void swap() { std::swap(comm_, spare_); }
 
+  // The next line of its log blocks for ever. Start-up writes one before it opens each link.
+  void clog() {
+    clogged_ = platform::make_pipe();
+    platform::make_nonblocking(clogged_.write);
+    while (::write(clogged_.write.get(), "x", 1) == 1) {
+    }
+    ::fcntl(clogged_.write.get(), F_SETFL, 0);
+    ::dup2(clogged_.write.get(), STDERR_FILENO);
+  }
+
+  // ABORTABLE: if so, SIGUSR2 must come, and aborts it from another thread.
   void shrink() {
+    std::future<void> aborter;
+    if (next() != 0) {
+      aborter = std::async(std::launch::async, [this] {
+        await([] { return abort_due.exchange(false); });
+        comm_->abort();
+      });
+    }
     std::vector<int> old_ranks;
     arm_at(0);
     comm_ = comm_->shrink(&old_ranks);
@@ -145,10 +178,7 @@ class Puppet {
   void arm_at(int call) {
     if (blow_ == Blow::none || call != doomed_call_) return;
     blow_due = std::exchange(blow_, Blow::none);
-    struct sigaction action = {};
-    action.sa_handler = strike;
-    action.sa_flags = SA_RESTART;
-    ::sigaction(SIGALRM, &action, nullptr);
+    handle(SIGALRM, strike);
     const itimerval once{{}, {0, delay_}};
     ::setitimer(ITIMER_REAL, &once, nullptr);
   }
@@ -262,6 +292,7 @@ class Puppet {
   int descriptors_at_start_ = open_descriptors();
   std::istringstream words_;
   std::string said_;
+  platform::Pipe clogged_;
   Request posted_;
   std::optional<Communicator> comm_;
   std::optional<Communicator> spare_;
@@ -274,6 +305,9 @@ class Puppet {
 }  // namespace
 
 int main() {
+  handle(SIGUSR1, [](int) { interrupt_due = true; });
+  handle(SIGUSR2, [](int) { abort_due = true; });
+  boltccl_set_interrupt_check([](void*) { return interrupt_due.exchange(false) ? 1 : 0; }, nullptr);
   Puppet puppet;
   for (std::string line; std::getline(std::cin, line);) {
     if (line == "exit") std::exit(0);  // with the communicator open

@@ -1,5 +1,3 @@
-#include <atomic>
-
 #include "support/catch.hpp"
 #include "troupe.hpp"
 
@@ -84,20 +82,6 @@ TEST_CASE("a shrink gives a sound communicator after a mismatch") {
     world = world.shrink();
     EXPECT(world.size() == 3);
     check_all_reduce(world);
-  }));
-}
-
-TEST_CASE("an abort ends a shrink that awaits a live rank") {
-  const UniqueId id = make_unique_id();
-  std::atomic<bool> ended = false;
-  CHECK_NOTHROW(run_threads(2, [&](int rank) {
-    const Communicator world(id, rank, 2);
-    if (rank == 1) return await([&] { return ended.load(); });
-    run_threads(2, [&](int thread) {
-      if (thread == 1) return await([&] { return world.abort(), ended.load(); });
-      EXPECT_ERROR(BOLTCCL_ABORTED, "aborted the shrink", static_cast<void>(world.shrink()));
-      ended = true;
-    });
   }));
 }
 

@@ -44,6 +44,7 @@ Troupe::Troupe(Stage stage) : stage_(std::move(stage)), puppets_(stage_.size), c
         stage_.cabling.value_or(cabling_of(stage_.fabric, stage_.size)));
   }
   std::iota(cast_.begin(), cast_.end(), 0);
+  members_ = cast_;
   for (const int puppet : cast_) restart(puppet);
 }
 
@@ -75,9 +76,9 @@ void Troupe::restart(int puppet) {
   puppets_.at(puppet) = std::make_unique<Child>(command, variables);
 }
 
-void Troupe::begin_joining(const Cast& cast) {
+void Troupe::begin_joining(const Cast& cast, std::optional<int> maker) {
   cast_ = members_ = cast;
-  const std::string id = run({cast_[0]}, stage_.spans_hosts ? "id 1" : "id 0")[0];
+  const std::string id = run({maker.value_or(cast_[0])}, stage_.spans_hosts ? "id 1" : "id 0")[0];
   for (std::size_t rank = 0; rank < cast_.size(); ++rank)
     tell({cast_[rank]}, fmt::format("join {} {} {}", rank, cast_.size(), id));
 }
@@ -195,6 +196,15 @@ void Troupe::finish() {
   for (const sim::Violation& violation : cluster_->violations())
     throw std::logic_error(violation.message);
   if (cast_.size() == puppets_.size()) EXPECT(cluster_->leaked_objects().total() == 0);
+}
+
+Troupe meeting_at(int port, int size, const std::function<Variables(int)>& own) {
+  const auto adjust = [=](int puppet, Command& /*command*/, Variables& variables) {
+    for (const auto& [name, value] : own(puppet)) variables[name] = value;
+    variables["BOLTCCL_WORLD_SIZE"] = std::to_string(size);
+    variables["BOLTCCL_COORDINATOR"] = fmt::format("127.0.0.1:{}", port);
+  };
+  return Troupe({.size = size, .adjust = adjust});
 }
 
 std::string work(std::uint64_t seed, int calls, std::size_t bytes, int kind) {

@@ -61,8 +61,8 @@ class Troupe {
   [[nodiscard]] std::string name_of(int puppet) const;
 
   void restart(int puppet);
-  // Ranks are given in the order of `cast`. Each owes a reply.
-  void begin_joining(const Cast& cast);
+  // Ranks are given in the order of `cast`. Each owes a reply. The first makes the id, unless told.
+  void begin_joining(const Cast& cast, std::optional<int> maker = {});
 
   void tell(const Cast& cast, const std::string& order);
   Reply hear(int puppet);
@@ -94,6 +94,9 @@ class Troupe {
   Cast cast_;
   Cast members_;  // of the communicator, by rank
 };
+
+// Its puppets meet by their environment, which `own` completes.
+Troupe meeting_at(int port, int size, const std::function<Variables(int puppet)>& own);
 
 // Random calls of up to about `bytes`, of one RandomCall::Kind or of all.
 inline constexpr int until_failure = -1;
