@@ -6,7 +6,10 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -19,6 +22,8 @@ namespace {
 
 using boltccl::fail_system;
 using boltccl::platform::Descriptor;
+using boltccl::timing::Call;
+using boltccl::timing::Kind;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -55,7 +60,7 @@ Descriptor meet(int rank) {
   fail_system("reach rank 0");
 }
 
-class BareSocket {
+class BareSocket final : public boltccl::bench::Peer {
  public:
   BareSocket() {
     if (variable("BOLTCCL_WORLD_SIZE") != "2") throw std::invalid_argument("this needs two ranks");
@@ -64,30 +69,38 @@ class BareSocket {
     ::fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
   }
 
-  [[nodiscard]] int rank() const { return rank_; }
-  static int size() { return 2; }
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return 2; }
+  void arrange(boltccl::bench::Arrangement /*arrangement*/) override {}
 
-  void all_reduce(std::span<float> in, std::span<float> out) const {
-    exchange(in, out);
-    const auto sum = std::as_writable_bytes(out);
-    const std::array<const std::byte*, 2> inputs = {std::as_bytes(in).data(), sum.data()};
-    fold_({sum.data(), inputs.data(), inputs.size(), sum.size()});
+  void call(const Call& call) override {
+    if (call.input.type != BOLTCCL_FLOAT32) throw std::invalid_argument("this takes only float32");
+    const auto in =
+        std::as_bytes(std::span(static_cast<const float*>(call.input.data), call.input.count));
+    const auto out =
+        std::as_writable_bytes(std::span(static_cast<float*>(call.output.data), call.output.count));
+    if (call.kind == Kind::broadcast) {
+      exchange(in, call.seat.root == rank_ ? out.first(0) : out);
+    } else if (call.kind == Kind::all_reduce && !call.in_place) {
+      exchange(in, out);
+      const std::array<const std::byte*, 2> inputs = {in.data(), out.data()};
+      fold_({out.data(), inputs.data(), inputs.size(), out.size()});
+    } else if (call.kind == Kind::all_gather && !call.in_place) {
+      exchange(in, out.subspan((1 - rank_) * in.size(), in.size()));
+      std::ranges::copy(in, out.subspan(rank_ * in.size()).begin());
+    } else {
+      throw std::invalid_argument("this has broadcast, and all_reduce and all_gather out of place");
+    }
   }
-  void all_gather(std::span<float> in, std::span<float> out) const {
-    exchange(in, out.subspan((1 - rank_) * in.size(), in.size()));
-    std::ranges::copy(in, out.subspan(rank_ * in.size()).begin());
-  }
-  void broadcast(std::span<float> data, int root) const {
-    const std::span<float> nothing;
-    exchange(root == rank_ ? data : nothing, root == rank_ ? nothing : data);
-  }
-  void barrier() const {
+
+  void barrier() override {
     double nothing = 0;
-    keep_slowest({&nothing, 1});
+    agree({&nothing, 1});
   }
-  void keep_slowest(std::span<double> times) const {
+
+  void agree(std::span<double> times) override {
     std::vector<double> theirs(times.size());
-    exchange(times, std::span(theirs));
+    exchange(std::as_bytes(times), std::as_writable_bytes(std::span(theirs)));
     for (std::size_t i = 0; i < times.size(); ++i) times[i] = std::max(times[i], theirs[i]);
   }
 
@@ -99,11 +112,8 @@ class BareSocket {
     return 0;
   }
 
-  template <class T>
-  void exchange(std::span<T> outgoing, std::span<T> incoming) const {
+  void exchange(std::span<const std::byte> unsent, std::span<std::byte> unfilled) const {
     constexpr std::size_t most = std::size_t{1} << 30;  // macOS refuses more than INT_MAX
-    auto unsent = std::as_bytes(outgoing);
-    auto unfilled = std::as_writable_bytes(incoming);
     while (!unsent.empty() || !unfilled.empty()) {
       if (const std::size_t bytes = std::min(unsent.size(), most)) {
         unsent = unsent.subspan(moved(::send(socket_.get(), unsent.data(), bytes, 0)));
@@ -121,4 +131,7 @@ class BareSocket {
 
 }  // namespace
 
-int main(int argc, char** argv) { return boltccl::bench::time_peer<BareSocket>(argc, argv); }
+int main(int argc, char** argv) {
+  return boltccl::bench::time_peer({argv, argv + argc},
+                                   [] { return std::make_unique<BareSocket>(); });
+}

@@ -1,7 +1,9 @@
 // One rank of bench/wire: times a collective on the simulated wire, from a common start to the last
 // rank's finish, beside the reference schedule. All ranks share this machine's clock.
 //
-//   bench_wire_time OPERATION mesh|ring CABLES SLOW_DOWN BYTES...
+//   bench_wire_time OPERATION mesh|ring CABLES SLOW_DOWN COMPRESSIONS BYTES...
+//
+// An all-reduce gets a further row for each name in COMPRESSIONS, such as "bf16,int8".
 #include <boltccl/boltccl.hpp>
 
 #include <fmt/core.h>
@@ -9,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <string>
 #include <thread>
 #include <vector>
@@ -23,8 +26,9 @@ double now() {
 
 class Trial {
  public:
-  Trial(const boltccl::Communicator& world, std::string operation, std::size_t bytes)
-      : world_(world), operation_(std::move(operation)) {
+  Trial(const boltccl::Communicator& world, std::string operation, std::size_t bytes,
+        boltccl::Compression compression = {})
+      : world_(world), operation_(std::move(operation)), compression_(compression) {
     const std::size_t parts = operation_ == "all_gather" ? world.size() : 1;
     input_.assign(std::max<std::size_t>(bytes / sizeof(float) / parts, 1), 1);
     output_.resize(input_.size() * parts);
@@ -48,21 +52,22 @@ class Trial {
       quickest = std::min(quickest, elapsed[0]);
     }
     const auto expected = static_cast<float>(operation_ == "all_reduce" ? world_.size() : 1);
-    if (std::ranges::count(output_, expected) != std::ssize(output_)) {
-      throw std::runtime_error("wrong result");
-    }
+    const float allowed = compression_ == boltccl::Compression::none ? 0 : expected / 127;
+    const auto is_right = [&](float value) { return std::abs(value - expected) <= allowed; };
+    if (!std::ranges::all_of(output_, is_right)) throw std::runtime_error("wrong result");
     return quickest;
   }
 
  private:
   void call() {
-    if (operation_ == "all_reduce") return world_.all_reduce(input_, output_);
+    if (operation_ == "all_reduce") return world_.all_reduce(input_, output_, compression_);
     if (operation_ == "all_gather") return world_.all_gather(input_, output_);
     world_.broadcast(input_, output_, 0);
   }
 
   const boltccl::Communicator& world_;
   std::string operation_;
+  boltccl::Compression compression_;
   std::vector<float> input_;
   std::vector<float> output_;
 };
@@ -80,15 +85,27 @@ int main(int argc, char** argv) try {
                                              {.latency = 6e-6, .rate = 9.2e9 * cables}};
   std::string line = fmt::format("{:<10} {} of {}, {} cable{}", operation, words[1], world.size(),
                                  cables, cables == 1 ? " " : "s");
-  for (std::size_t index = 4; index < words.size(); ++index) {
+  std::vector<std::pair<std::size_t, double>> exact;
+  for (std::size_t index = 5; index < words.size(); ++index) {
     const std::size_t bytes = std::stoull(words[index]);
     const auto size = static_cast<double>(bytes);
     double reference = ring ? model.ring_all_reduce(size) : model.mesh_all_reduce(size);
     if (operation == "all_gather") reference = model.direct(size / model.ranks);
     if (operation == "broadcast") reference = model.mesh_broadcast(size);
     const double time = Trial(world, operation, bytes).time(slow_down) / slow_down;
+    exact.emplace_back(bytes, time);
     line += fmt::format(" {:>14}{}", fmt::format("{:.1f}/{:.1f}", time * 1e6, reference * 1e6),
                         time > boltccl::wire_model::allowance(reference) ? '!' : ' ');
+  }
+  for (boltccl_compression_t form = 1; form < BOLTCCL_COMPRESSION_COUNT; ++form) {
+    const char* name = boltccl_compression_name(form);
+    if (operation != "all_reduce" || words.at(4).find(name) == std::string::npos) continue;
+    line += fmt::format("\n{:<30}", fmt::format("  as {}, and its speed-up", name));
+    for (const auto& [bytes, exact_time] : exact) {
+      Trial trial(world, operation, bytes, static_cast<boltccl::Compression>(form));
+      const double time = trial.time(slow_down) / slow_down;
+      line += fmt::format(" {:>14} ", fmt::format("{:.1f} {:.2f}x", time * 1e6, exact_time / time));
+    }
   }
   if (world.rank() == 0) fmt::print("{}\n", line);
 } catch (const std::exception& error) {

@@ -1,158 +1,137 @@
-"""The flags of bench/compare, and its four parts."""
+"""The flags of bench/compare, and the order of its work."""
 
 from __future__ import annotations
 
 import argparse
-import re
-import statistics
+import json
+import math
+import random
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-from .contenders import PEERS, Contender, RunError, Task, UnavailableError, boltccl, launcher, run
-from .tables import UNITS, print_table, race, size_name
+from . import cases, solo
+from .cases import AXES, Case
+from .contenders import Field
+from .flags import positive, size_list, subset_of
+from .mpis import SOURCE
+from .programs import RunError, UnavailableError
+from .race import Race, Result
+from .tables import print_table, print_worst
+from .targets import Judge, Verdict, print_targets
 
-MEMORY_RANKS = 5
-MEMORY_SIZES = (16 << 20, 128 << 20)
-STARTUP_RANKS = 4
-STARTUP_RUNS = 21
-
-
-def contest(task: Task, contenders: Sequence[Contender], rounds: int, *, peers: bool) -> list[str]:
-    """Race the contenders, print their table, and return its summary."""
-    title = f"{task.operation}, {task.transport}, {task.ranks} ranks"
-    names = [each.name for each in contenders]
-    return print_table(title, task.sizes, names, race(contenders, rounds), high_is_good=peers)
-
-
-def compare_peers(flags: argparse.Namespace, transport: str) -> list[str]:
-    """Time boltccl and each peer in float32."""
-    summary = []
-    for operation in flags.operations:
-        task = Task(flags.programs, flags.ranks, transport, operation, flags.sizes)
-        contenders = [boltccl(task)]
-        for name in flags.peers:
-            try:
-                if peer := PEERS[name](task):
-                    contenders.append(peer)
-            except UnavailableError as reason:
-                summary.append(str(reason))
-        summary += contest(task, contenders, flags.rounds, peers=True)
-    return summary
-
-
-def compare_types(flags: argparse.Namespace, transport: str) -> list[str]:
-    """Time the 16-bit floats against float32, for the same bytes."""
-    task = Task(flags.programs, flags.ranks, transport, "all_reduce", flags.sizes)
-    contenders = [boltccl(task, name, name) for name in ("float32", "bfloat16", "float16")]
-    return contest(task, contenders, flags.rounds, peers=False)
-
-
-def footprint(flags: argparse.Namespace, ranks: int, transport: str) -> list[str | Path]:
-    """Return the command that starts footprint.cpp."""
-    return [*launcher(flags.programs, ranks, transport), flags.programs / "bench_footprint"]
-
-
-def measure_memory(flags: argparse.Namespace, transport: str) -> list[str]:
-    """Find the library's memory in the hungriest rank."""
-    command = footprint(flags, MEMORY_RANKS, transport)
-    figures = (
-        f"{int(run([*command, str(size)])) / UNITS['M']:.1f} MiB with {size_name(size)} messages"
-        for size in MEMORY_SIZES
-    )
-    return [f"library memory a rank, {transport}, {MEMORY_RANKS} ranks: {', '.join(figures)}"]
-
-
-def measure_startup(flags: argparse.Namespace, transport: str) -> list[str]:
-    """Time whole jobs that only join and leave."""
-    times = []
-    for _ in range(STARTUP_RUNS):
-        start = time.perf_counter()
-        run(footprint(flags, STARTUP_RANKS, transport))
-        times.append((time.perf_counter() - start) * 1e3)
-    figures = f"median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms"
-    return [f"start, join and finish, {transport}, {STARTUP_RANKS} ranks: {figures}"]
-
-
-PARTS = {
-    "peers": compare_peers,
-    "types": compare_types,
-    "memory": measure_memory,
-    "startup": measure_startup,
-}
-
-
-def positive(text: str) -> int:
-    """Parse a whole number above zero."""
-    if not re.fullmatch(r"[1-9]\d*", text):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above zero")
-    return int(text)
-
-
-def size_list(text: str) -> list[int]:
-    """Parse sizes such as 8,14K,1M."""
-    sizes = []
-    for word in text.split(","):
-        found = re.fullmatch(r"([1-9]\d*)([KMG]?)", word.upper())
-        if not found:
-            raise argparse.ArgumentTypeError(f"'{word}' is not a size such as 8, 14K or 1M")
-        sizes.append(int(found[1]) * UNITS.get(found[2], 1))
-    return sizes
-
-
-def subset_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
-    """Return a parser for a list of some of the choices."""
-
-    def parse(text: str) -> list[str]:
-        for word in text.split(","):
-            if word not in choices:
-                raise argparse.ArgumentTypeError(f"'{word}' is not one of {', '.join(choices)}")
-        return list(dict.fromkeys(text.split(",")))
-
-    return parse
+SOLO_PARTS = {"wire": solo.wire, "memory": solo.memory, "startup": solo.startup}
+TARGET_PARTS = ["standard", "growth", "wire", "memory"]
+PARTS = [*TARGET_PARTS, "axes", "sizes", "sample", "interfaces", "startup"]
+PROGRAMS = ("boltccl", "bench_api_peer", "bench_footprint", "bench_socket_peer", "bench_wire_time")
 
 
 def parse_flags() -> argparse.Namespace:
     """Read the command line."""
     parser = argparse.ArgumentParser(
-        description="Time boltccl beside its peers, in turns in one run. Lists take commas.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        description="Time boltccl beside its peers, in short turns. Lists take commas, or `all`.",
+        fromfile_prefix_chars="@",
+        epilog="@FILE reads further arguments from FILE, one a line.",
     )
-    for flag, choices, meaning in (
-        ("--parts", list(PARTS), "what to measure"),
-        ("--transports", ["shm", "tcp"], "over what"),
-        ("--operations", ["all_reduce", "all_gather", "broadcast"], "timed beside the peers"),
-        ("--peers", list(PEERS), "against whom"),
-    ):
-        parser.add_argument(flag, type=subset_of(choices), default=",".join(choices), help=meaning)
-    sizes = "8,1K,8K,14K,64K,256K,1M,4M,16M,64M"
-    parser.add_argument("--sizes", type=size_list, default=sizes, help="of the larger buffer")
-    parser.add_argument("--ranks", type=positive, default=2, help="for peers and types")
-    parser.add_argument("--rounds", type=positive, default=3, help="the median is reported")
-    build = Path(__file__).resolve().parents[2] / "build"
-    parser.add_argument("--build", type=Path, default=build, help="the build folder")
+    add = parser.add_argument_group("plans (default: every part)").add_argument
+    add("--parts", type=subset_of(PARTS), metavar="LIST", help=", ".join(PARTS))
+    add("--targets", dest="parts", action="store_const", const=TARGET_PARTS, help="the first four")
+    add("--seed", type=int, default=1, help="of the random sizes and the sample (default 1)")
+    add("--sample", type=positive, default=32, metavar="N", help="its cases (default 32)")
+
+    add = parser.add_argument_group("or every combination of (default: the first)").add_argument
+    for axis, values in AXES.items():
+        flag, choices = f"--{axis.rstrip('s')}s", ", ".join(map(str, values))
+        add(flag, dest=axis, type=subset_of(values), metavar="LIST", help=choices)
+    add("--sizes", type=size_list, metavar="LIST", help="such as 8,14K,1M (default: ten)")
+
+    add = parser.add_argument_group("contenders").add_argument
+    add("--mpi", type=Path, action="append", default=[], metavar="PREFIX", help="a further MPI")
+    for name in ("python", "torch", "mlx"):
+        add(f"--{name}", metavar="PYTHON", help=f"the interpreter for the interface {name}")
+    add("--peers", type=lambda text: text.split(","), metavar="LIST", help="some of them, or none")
+    add("--build", type=Path, default=SOURCE / "build", help="the build folder")
+
+    add = parser.add_argument_group("effort and output").add_argument
+    add("--turns", type=positive, default=9, metavar="N", help="at each small size (default 9)")
+    add("--worst", type=positive, default=25, metavar="N", help="ratios to list (default 25)")
+    add("--json", type=argparse.FileType("w"), metavar="FILE", help="also save every turn here")
+
     flags = parser.parse_args()
-    flags.programs = flags.build.resolve() / "bin"
-    for name in ("boltccl", "bench_footprint", "bench_socket_peer"):
-        if not (flags.programs / name).exists():
-            parser.error(f"{flags.programs / name} is missing; run make, or give --build")
+    flags.build = flags.build.resolve()
+    flags.peers = None if flags.peers == ["all"] else flags.peers
+    flags.choices = {axis: getattr(flags, axis) for axis in AXES if getattr(flags, axis)}
+    chosen = flags.choices or flags.sizes
+    if chosen and flags.parts:
+        parser.error("choose either parts, or sizes and values on the axes")
+    flags.parts = [] if chosen else flags.parts or PARTS
+    for name in PROGRAMS:
+        if not (flags.build / "bin" / name).exists():
+            parser.error(f"{flags.build}/bin/{name} is missing; build the target compare_programs")
     return flags
 
 
+def plan(flags: argparse.Namespace) -> list[Case]:
+    """Return the cases in which peers compete."""
+    if not flags.parts:
+        return cases.cross(flags.sizes or cases.STANDARD_SIZES, flags.choices)
+    plans = {
+        "standard": cases.target_cases(),
+        "axes": cases.axis_cases(),
+        "sizes": cases.size_cases(random.Random(flags.seed)),
+        "sample": cases.sample_cases(random.Random(flags.seed), flags.sample),
+        "interfaces": cases.interface_cases(),
+        "growth": cases.cross(cases.GROWTH_SIZES, {}),
+    }
+    return [case for part, each in plans.items() if part in flags.parts for case in each]
+
+
+def as_json(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:
+    """Return every turn's figures, with null for those that do not apply."""
+    rows = []
+    for result in results:
+        turns = {
+            who.name: [{k: None if math.isnan(v) else v for k, v in asdict(t).items()} for t in all]
+            for who, all in result.turns.items()
+        }
+        rows.append({**asdict(result.case), "turns": turns})
+    return json.dumps({"results": rows, "targets": [asdict(each) for each in verdicts]})
+
+
+def compare(flags: argparse.Namespace) -> int:
+    """Measure and report, and return the exit status."""
+    field = Field(flags)
+    for way in field.ways:
+        print(f"{way.name}: {way.mpi.family} {way.mpi.version} in {way.mpi.prefix}")
+    print("Times are microseconds, fresh unless named. A ratio is the quickest peer's over ours.")
+    race = Race(field, flags.turns)
+    results: list[Result] = []
+    for table in race.run(plan(flags)):
+        print_table(table)
+        results += table
+    verdicts = list(Judge(results).verdicts())
+    for part in filter(SOLO_PARTS.__contains__, flags.parts):
+        try:
+            verdicts += SOLO_PARTS[part](field)
+        except RunError as error:
+            race.failures.append(f"{part} failed: {error}")
+    print_worst(results, flags.worst)
+    print_targets(verdicts)
+    if flags.json:
+        with flags.json:
+            flags.json.write(as_json(results, verdicts))
+    for line in (*dict.fromkeys(race.notes), *race.failures):
+        print(f"compare: {line}", file=sys.stderr)
+    return 1 if race.failures or not (results or verdicts) else 0
+
+
 def main() -> int:
-    """Run the chosen parts, and return the exit status."""
-    flags = parse_flags()
-    summary = []
+    """Return the exit status."""
     try:
-        for part in flags.parts:
-            for transport in flags.transports:
-                summary += PARTS[part](flags, transport)
-    except RunError as error:
+        return compare(parse_flags())
+    except (RunError, UnavailableError) as error:
         print(f"compare: {error}", file=sys.stderr)
-        return 1
+        return 1 if isinstance(error, RunError) else 2
     except KeyboardInterrupt:
         return 130
-    print("\nSummary. Ratios are of times, and their means are geometric.")
-    print("\n".join(dict.fromkeys(summary)))
-    return 0

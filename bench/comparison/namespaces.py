@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from .contenders import RUN_LIMIT_SECONDS, RunError, UnavailableError, run
+from .programs import RUN_LIMIT_SECONDS, RunError, UnavailableError, run
 
 INSIDE = "BOLTCCL_INSIDE_NAMESPACE"
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import json
 import shutil
 import sys
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .contenders import RunError, Task, Times, UnavailableError, peer_program
-from .main import positive, size_list, subset_of
+from .cases import size_name
+from .flags import positive, size_list, subset_of
 from .namespaces import Cluster, enter_private_network
-from .tables import size_name
+from .programs import RunError, Times, UnavailableError, bench_flags, read_report, sweep
 
 # The bytes that the busiest link must carry each way, as a share of the buffer.
 WIRE_SHARES = {"all_reduce": lambda hosts: 2 / hosts, "broadcast": lambda hosts: 1 / (hosts - 1)}
@@ -38,6 +37,16 @@ exec ip netns exec "$host" unshare --uts sh -c "hostname $host; $*"
 """
 
 
+@dataclass(frozen=True)
+class Task:
+    """What each contender times."""
+
+    programs: Path
+    ranks: int
+    operation: str
+    size: int
+
+
 def make_mesh(hosts: int, megabits: int) -> Cluster:
     """Link every pair. Open MPI wants one subnet, so one is routed over those links too."""
     cluster = Cluster(hosts)
@@ -52,21 +61,14 @@ def make_mesh(hosts: int, megabits: int) -> Cluster:
     return cluster
 
 
-def time_boltccl(cluster: Cluster, task: Task, folder: Path) -> Times:
+def time_boltccl(cluster: Cluster, task: Task, folder: Path, compression: str = "none") -> Times:
     """Time `boltccl bench`, with no setting but where to meet."""
-    in_place = task.operation == "broadcast"
     file = folder / "results.json"
-    command = [
-        str(task.programs / "boltccl"),
-        "bench",
-        task.operation,
-        "--sizes",
-        str(task.sizes[0]),
-    ]
-    cluster.run_job([*command, "--placement", "in" if in_place else "out", "--json", file])
-    row = json.loads(file.read_text(encoding="utf-8"))["results"][0]
-    figures = row["in_place" if in_place else "out_of_place"]
-    return Times(figures["fresh_us"], figures["steady_us"])
+    flags = bench_flags(task.operation, [task.size], in_place=task.operation == "broadcast")
+    cluster.run_job(
+        [task.programs / "boltccl", *flags, "--compression", compression, "--json", file]
+    )
+    return read_report(file)[0]
 
 
 def time_open_mpi(cluster: Cluster, task: Task, folder: Path, algorithm: str) -> Times:
@@ -95,13 +97,14 @@ def time_open_mpi(cluster: Cluster, task: Task, folder: Path, algorithm: str) ->
     command += ["-n", str(task.ranks), "--bind-to", "none"]
     for key, value in settings.items():
         command += ["--mca", key, value]
-    return peer_program("Open MPI", [*command, task.programs / "bench_mpi_peer"], task).measure()[0]
+    return sweep([*command, task.programs / "bench_mpi_peer"], task.operation, [task.size])[0]
 
 
-def compare(cluster: Cluster, task: Task, megabits: int, algorithms: Sequence[str]) -> None:
+def compare(cluster: Cluster, task: Task, flags: argparse.Namespace) -> None:
     """Print a row for each contender, and then how boltccl stands."""
-    limit = WIRE_SHARES[task.operation](task.ranks) * task.sizes[0] * 8 / megabits
-    print(f"\n{task.operation}, {size_name(task.sizes[0])}, {task.ranks} hosts, {megabits} Mbit/s")
+    megabits, algorithms = flags.megabits, [] if flags.no_mpi else flags.mpi
+    limit = WIRE_SHARES[task.operation](task.ranks) * task.size * 8 / megabits
+    print(f"\n{task.operation}, {size_name(task.size)}, {task.ranks} hosts, {megabits} Mbit/s")
     print(f"{'':<34}{'fresh ms':>10}{'steady ms':>11}{'of the limit':>14}")
 
     def show(name: str, times: Times) -> Times:
@@ -113,6 +116,9 @@ def compare(cluster: Cluster, task: Task, megabits: int, algorithms: Sequence[st
     with TemporaryDirectory() as name:
         folder = Path(name)
         ours = show("boltccl", time_boltccl(cluster, task, folder))
+        for form in flags.compression if task.operation == "all_reduce" else []:
+            times = show(f"boltccl, as {form}", time_boltccl(cluster, task, folder, form))
+            print(f"  which is {ours.fresh / times.fresh:.2f}x as fast as exact")
         known = ["default", *MPI_ALGORITHMS[task.operation][1]]
         theirs = [
             show(f"Open MPI, {each}", time_open_mpi(cluster, task, folder, each))
@@ -142,6 +148,8 @@ def parse_flags() -> argparse.Namespace:
     ways = ["default", *(way for _, each in MPI_ALGORITHMS.values() for way in each)]
     parser.add_argument("--mpi", type=subset_of(ways), default=",".join(ways), help="algorithms")
     parser.add_argument("--no-mpi", action="store_true", help="time boltccl alone")
+    forms = subset_of(["bf16", "int8"])
+    parser.add_argument("--compression", type=forms, default=[], help="bf16, int8 or both, too")
     build = Path(__file__).resolve().parents[2] / "build"
     parser.add_argument("--build", type=Path, default=build, help="the build folder")
     flags = parser.parse_args()
@@ -162,8 +170,8 @@ def main() -> int:
         enter_private_network()
         cluster = make_mesh(flags.hosts, flags.megabits)
         for operation, size in itertools.product(flags.operations, flags.sizes):
-            task = Task(flags.programs, flags.hosts, "tcp", operation, [size])
-            compare(cluster, task, flags.megabits, [] if flags.no_mpi else flags.mpi)
+            task = Task(flags.programs, flags.hosts, operation, size)
+            compare(cluster, task, flags)
     except (RunError, UnavailableError) as error:
         print(f"shaped: {error}", file=sys.stderr)
         return 1

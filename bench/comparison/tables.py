@@ -1,93 +1,68 @@
-"""Runs contenders in turns, and lays their times side by side."""
+"""Lays results side by side."""
 
 from __future__ import annotations
 
 import math
 import statistics
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from .contenders import Contender, Times
-
-UNITS = {"G": 1 << 30, "M": 1 << 20, "K": 1 << 10}
-
-
-def size_name(size: int) -> str:
-    """Return a size as the flags spell it, such as 14K."""
-    for letter, unit in UNITS.items():
-        if size % unit == 0:
-            return f"{size // unit}{letter}"
-    return str(size)
+from .cases import size_name
+from .contenders import OURS
+from .race import Result
 
 
-def show_progress(text: str) -> None:
-    """Redraw one line of a terminal."""
-    if sys.stderr.isatty():
-        print(f"{text}\033[K", end="\r", file=sys.stderr, flush=True)
+def number(value: float) -> str:
+    """Return a figure with no more decimals than can matter."""
+    return "-" if math.isnan(value) else f"{value:.{2 if value < 100 else 0}f}"
 
 
-def race(contenders: Sequence[Contender], rounds: int) -> list[list[Times]]:
-    """Return each contender's median times. Each round starts with a different one."""
-    runs: list[list[list[Times]]] = [[] for _ in contenders]
-    for number in range(rounds):
-        for turn in range(len(contenders)):
-            index = (number + turn) % len(contenders)
-            show_progress(f"round {number + 1} of {rounds}: {contenders[index].name}")
-            runs[index].append(contenders[index].measure())
-    show_progress("")
-    return [[median(samples) for samples in zip(*sweeps)] for sweeps in runs]
+def mean(ratios: Iterable[float]) -> float:
+    """Return the geometric mean of those that are numbers, or else NaN."""
+    known = [ratio for ratio in ratios if not math.isnan(ratio)]
+    return statistics.geometric_mean(known) if known else math.nan
 
 
-def median(samples: Sequence[Times]) -> Times:
-    """Return the median of each figure."""
-    return Times(
-        statistics.median(each.fresh for each in samples),
-        statistics.median(each.steady for each in samples),
-    )
-
-
-def ratios(theirs: Sequence[float], ours: Sequence[float]) -> list[float]:
-    """Return their times over ours. A time lost in the noise gives no ratio."""
-    return [a / b if a > 0 and b > 0 else math.nan for a, b in zip(theirs, ours)]
-
-
-def mean_and_worst(values: Sequence[float], sizes: Sequence[int], *, high_is_good: bool) -> str:
-    """Return the geometric mean of some ratios, and the worst with its size."""
-    known = [(value, size) for value, size in zip(values, sizes) if not math.isnan(value)]
-    if not known:
-        return "no ratio"
-    worst, size = min(known) if high_is_good else max(known)
-    mean = statistics.geometric_mean(value for value, _ in known)
-    return f"mean {mean:.2f}, worst {worst:.2f} at {size_name(size)}"
-
-
-def print_table(
-    title: str,
-    sizes: Sequence[int],
-    names: Sequence[str],
-    times: Sequence[Sequence[Times]],
-    *,
-    high_is_good: bool,
-) -> list[str]:
-    """Print every contender's times, and the ratio of each to the first. Return a summary."""
-    columns = [["", "size", *map(size_name, sizes)]]
-    verdicts: dict[str, list[str]] = {name: [] for name in names[1:]}
-    for kind in ("fresh", "steady"):
-        figures = [[getattr(each, kind) for each in sweep] for sweep in times]
-        for index, (name, values) in enumerate(zip(names, figures)):
-            columns.append([f"{kind} (us)", name, *(f"{value:.2f}" for value in values)])
-            if index > 0:
-                relative = ratios(values, figures[0])
-                columns.append(["", "ratio", *(f"{value:.2f}" for value in relative)])
-                verdict = mean_and_worst(relative, sizes, high_is_good=high_is_good)
-                verdicts[name].append(f"{kind} {verdict}")
-
+def print_rows(title: str, rows: Sequence[Sequence[str]], *, numbers: int) -> None:
+    """Print aligned columns, of which the first `numbers` are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
     print(f"\n{title}")
-    widths = [max(map(len, column)) for column in columns]
-    for row in zip(*columns):
-        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths)).rstrip())
-    lines = [f"{name} / {names[0]}: {'; '.join(parts)}" for name, parts in verdicts.items()]
-    for line in lines:
-        print(line)
-    sys.stdout.flush()
-    return [f"{title}, {line}" for line in lines]
+    for row in rows:
+        cells = (
+            cell.rjust(width) if index < numbers else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths))
+        )
+        print("  ".join(cells).rstrip(), flush=True)
+
+
+def print_table(results: Sequence[Result]) -> None:
+    """Print cases that differ only in size: fresh times, and ratios to the quickest peer."""
+    field = list(dict.fromkeys(who for result in results for who in result.turns))
+    rows = [["size", *(who.name for who in field), "ratio", "steady", "ratio", "p99", "ratio"]]
+    for result in results:
+        row = [size_name(result.case.size)]
+        row += [number(result.time(who)) if who in result.turns else "-" for who in field]
+        row.append(number(result.best()[0]))
+        for figure in ("steady", "p99"):
+            row += [number(result.time(result.ours, figure)), number(result.best(None, figure)[0])]
+        rows.append(row)
+    if len(results) > 1:
+        means = [mean(each.ratio(who) for each in results if who in each.turns) for who in field]
+        row = ["ratio", *map(number, means), number(mean(each.best()[0] for each in results))]
+        for figure in ("steady", "p99"):
+            row += ["", number(mean(each.best(None, figure)[0] for each in results))]
+        rows.append(row)
+    print_rows(results[0].case.title(), rows, numbers=len(rows[0]))
+
+
+def print_worst(results: Sequence[Result], count: int) -> None:
+    """Print the cases in which boltccl stands worst against the quickest peer."""
+    ranked = [result for result in results if not math.isnan(result.best()[0])]
+    ranked.sort(key=lambda result: result.best()[0])
+    rows = [["ratio", OURS, "steady", "p99", "size", "quickest peer", "case"]]
+    for result in ranked[:count]:
+        ratio, peer = result.best()
+        others = (result.best(None, figure)[0] for figure in ("steady", "p99"))
+        figures = map(number, (ratio, result.time(result.ours), *others))
+        rows.append([*figures, size_name(result.case.size), peer, result.case.title()])
+    if ranked:
+        print_rows(f"The worst {len(rows) - 1} of {len(ranked)} fresh ratios", rows, numbers=5)

@@ -136,6 +136,16 @@ TEST_CASE("wrong results give status 1") {
   CHECK(contains(result.errors, "wrong elements"));
 }
 
+TEST_CASE("a compressed all-reduce passes its looser check, which wrong data still fails") {
+  const std::string form = GENERATE("bf16", "int8");
+  const Bench run = bench("all_reduce --ranks 3 -d all -o all --sizes 4K --compression " + form);
+  CHECK(run.json["settings"]["compression"] == form);
+  CHECK(run.json["wrong"] == 0);
+  const char* script =
+      R"("$0" bench all_reduce --sizes 1K -n 1 --compression $1 --seed $BOLTCCL_RANK)";
+  CHECK(invoke("run -n 2 -- sh -c", {script, BOLTCCL_COMMAND, form}).status == 1);
+}
+
 TEST_CASE("what the library refuses is wrong usage, and spares an older file") {
   const Scratch scratch;
   std::ofstream(scratch.path("out.json")) << "older";

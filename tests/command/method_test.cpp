@@ -1,4 +1,4 @@
-#include "timing/method.hpp"
+#include "command/timing/method.hpp"
 
 #include <numeric>
 
@@ -51,6 +51,17 @@ TEST_CASE("a batch is sized in real time, also on a slowed wire") {
   Recorder slowed{{5}};
   CHECK(Timer(real, Clock()).calls_per_batch() == 1002);
   CHECK(Timer(slowed, Clock::simulating(100)).calls_per_batch() == 12);
+}
+
+TEST_CASE("a brief timer doubles its batch until it is long enough, and shortens long ones") {
+  const Clock clock;
+  Recorder quick{{10, 10, 10, 10, 10, 10, 10, /* steady */ 7, 9, 8}};
+  auto timer = Timer<Recorder>::brief(quick, clock);
+  CHECK(timer.calls_per_batch() == 96);
+  CHECK(timer.steady() == 8);
+
+  Recorder slow{{9000, /* steady */ 7000}};
+  CHECK(Timer<Recorder>::brief(slow, clock).steady() == 7000);
 }
 
 TEST_CASE("percentiles go by nearest rank") {

@@ -22,6 +22,8 @@ TEST_CASE("wrong usage gives status 2, and one message that names the cause") {
       {"bench all_reduce --fast", "--fast"},
       {"bench all_reduce -d float128", "no type 'float128'"},
       {"bench all_reduce -o xor", "no reduction 'xor'"},
+      {"bench all_reduce --compression zip", "no compression 'zip'"},
+      {"bench broadcast --compression int8", "is for all_reduce"},
       {"bench broadcast -r 2", "no root '2'; choose from 0, 1, all"},
       {"bench all_reduce -b 1X", "--minbytes: '1X' is not a size"},
       {"bench all_reduce -b -8", "--minbytes"},

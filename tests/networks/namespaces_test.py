@@ -7,8 +7,8 @@ import unittest
 from collections.abc import Sequence
 from pathlib import Path
 
-from comparison.contenders import UnavailableError
 from comparison.namespaces import Cluster, enter_private_network
+from comparison.programs import UnavailableError
 
 SKIPPED = 77
 

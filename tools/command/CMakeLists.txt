@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-# The timing method alone, for the peers in bench/.
-add_library(boltccl_timing INTERFACE)
-target_include_directories(boltccl_timing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# How operations are timed and checked. It links no library, since the peers in bench/ share it.
+boltccl_layer(tools/command/timing)
+boltccl_expose(boltccl_timing ${CMAKE_CURRENT_SOURCE_DIR})
 
 # What the subcommands share.
 file(GLOB base_sources CONFIGURE_DEPENDS output.[ch]pp remote/*.[ch]pp)
@@ -33,10 +33,11 @@ set_target_properties(boltccl_reports PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATC
 target_link_libraries(boltccl_reports PUBLIC boltccl_launch nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp)
+list(FILTER sources EXCLUDE REGEX "/timing/[^/]*$")
 list(REMOVE_ITEM sources ${base_sources} ${doctor_sources} ${launch_sources} ${report_sources})
 add_executable(boltccl_command ${sources})
 set_target_properties(boltccl_command PROPERTIES OUTPUT_NAME boltccl)
-target_link_libraries(boltccl_command PRIVATE boltccl_doctor boltccl_launch boltccl_reports)
+target_link_libraries(boltccl_command PRIVATE boltccl_doctor boltccl_launch boltccl_reports boltccl_timing)
 target_link_libraries(boltccl_command PRIVATE
                       boltccl boltccl_platform boltccl_sim_control CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS boltccl_command)

@@ -129,6 +129,8 @@ void add_bench_flags(CLI::App& app, BenchOptions& options) {
       ->check(CLI::IsMember({"out", "in", "both"}));
   app.add_option("--algorithm", options.algorithm, "Override the cost model's choice")
       ->option_text("NAME");
+  app.add_option("--compression", options.compression, "Of all_reduce: none, bf16 or int8 (lossy)")
+      ->option_text("FORM");
 
   app.option_defaults()->group("Timing and checks");
   app.add_option("-n,--iters", options.iterations, "Calls in each batch (default: 5 ms of them)")

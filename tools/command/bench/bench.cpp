@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <numeric>
+#include <set>
 
 #include "command/bench/baseline.hpp"
 #include "command/bench/html.hpp"
@@ -12,17 +13,59 @@
 #include "command/bench/report.hpp"
 #include "command/bench/sizes.hpp"
 #include "command/bench/table.hpp"
-#include "command/bench/workload.hpp"
 #include "command/output.hpp"
 #include "command/status.hpp"
+#include "command/timing/cpp_call.hpp"
+#include "platform/memory.hpp"
 
 namespace boltccl::command {
 namespace {
 
+class Ranks final : public timing::Group {
+ public:
+  Ranks(const Communicator& comm, const Sweep& sweep, Average average)
+      : comm_(comm), compression_(static_cast<Compression>(sweep.compression)), average_(average) {}
+
+  [[nodiscard]] int rank() const override { return comm_.rank(); }
+  [[nodiscard]] int size() const override { return comm_.size(); }
+  void barrier() override { comm_.barrier(); }
+
+  void call(const timing::Call& call) override {
+    if (compression_ == Compression::none) return timing::make_call(comm_, call);
+    comm_.all_reduce(call.input, call.output, compression_, static_cast<Op>(call.op));
+  }
+
+  void agree(std::span<double> times) override {
+    switch (average_) {
+      case Average::rank_0: comm_.broadcast(times, 0); break;
+      case Average::mean: comm_.all_reduce(times, Op::average); break;
+      case Average::fastest: comm_.all_reduce(times, Op::min); break;
+      case Average::slowest: comm_.all_reduce(times, Op::max); break;
+    }
+  }
+
+ private:
+  const Communicator& comm_;
+  Compression compression_;
+  Average average_;
+};
+
+// What every case of a run shares.
+struct Stage {
+  const Communicator& comm;
+  Ranks& ranks;
+  const Operation& operation;
+  const BenchOptions& options;
+  timing::Clock clock;
+  platform::Mapping input;
+  platform::Mapping output;  // holds both buffers of a call in place
+};
+
 // Checks come before the timing and after it, when the links have wrapped around many times.
 Figures measure(const Stage& stage, const Case& which, bool in_place) {
   const BenchOptions& options = stage.options;
-  Workload workload(stage, which, in_place);
+  const timing::Memory memory{(in_place ? stage.output : stage.input).data(), stage.output.data()};
+  timing::Workload workload(stage.ranks, stage.operation, which, memory, options.seed);
   const int checks = stage.operation.moves_data() ? options.checks : 0;
   std::uint64_t wrong = 0;
   const auto check = [&] {
@@ -53,13 +96,14 @@ Figures measure(const Stage& stage, const Case& which, bool in_place) {
 }
 
 // Asks the library, which refuses such reductions as the minimum of complex numbers.
-void drop_meaningless_cases(const Communicator& comm, Sweep& sweep) {
+void drop_meaningless_cases(Ranks& ranks, Sweep& sweep) {
   std::string refusal;
   std::erase_if(sweep.cases, [&](const Case& each) {
     if (!each.op) return false;
     std::uint64_t element = 0;
     try {
-      comm.all_reduce(Output(&element, 1, each.type), static_cast<Op>(*each.op));
+      const Output one(&element, 1, each.type);
+      ranks.call({timing::Kind::all_reduce, one, one, 1, *each.op, {}, true});
       return false;
     } catch (const Error& error) {
       if (error.code() != BOLTCCL_INVALID_ARGUMENT) throw;
@@ -68,6 +112,15 @@ void drop_meaningless_cases(const Communicator& comm, Sweep& sweep) {
     }
   });
   if (sweep.cases.empty()) refuse("{}", refusal);
+}
+
+// Where links differ, partial sums may be passed on, and are then coded at each rank.
+void allow_for_partial_sums(const std::vector<Host>& hosts, Sweep& sweep) {
+  std::set<std::string> transports;
+  for (const Host& host : hosts) transports.insert(host.transports.begin(), host.transports.end());
+  transports.erase("");
+  if (transports.size() < 2) return;
+  for (Case& each : sweep.cases) each.loss.codings = static_cast<int>(hosts.size());
 }
 
 // Refuses bad files before any time is spent.
@@ -83,9 +136,11 @@ int run_sweep(const Communicator& comm, const BenchOptions& options, const Host&
   Sweep sweep = plan_sweep(options, comm.size());
   require_memory(sweep.largest_bytes(), 1);
   const auto baseline = speaks ? check_files(options, sweep) : std::nullopt;
-  drop_meaningless_cases(comm, sweep);
+  Ranks ranks(comm, sweep, options.average);
+  drop_meaningless_cases(ranks, sweep);
 
   const Stage stage{comm,
+                    ranks,
                     *sweep.operation,
                     options,
                     clock_of_rank(options.launch.simulation),
@@ -93,6 +148,7 @@ int run_sweep(const Communicator& comm, const BenchOptions& options, const Host&
                     platform::Mapping(sweep.largest_bytes())};
   Report report{options, sweep, stage.clock, gather_hosts(comm, host),
                 std::string(comm.describe())};
+  allow_for_partial_sums(report.hosts, sweep);
   if (speaks) print(table_head(report));
 
   Progress progress(speaks && (options.progress || ::isatty(STDERR_FILENO) != 0));

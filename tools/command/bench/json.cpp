@@ -19,6 +19,7 @@ Json settings(const BenchOptions& options) {
   constexpr std::array averages = {"rank 0", "mean", "fastest", "slowest"};
   return {{"transport", setting(options.launch.transport, "BOLTCCL_TRANSPORT")},
           {"algorithm", setting(options.algorithm, "BOLTCCL_ALGORITHM")},
+          {"compression", options.compression},
           {"iterations", options.iterations != 0 ? Json(options.iterations) : Json()},
           {"warm_ups", options.warm_ups},
           {"checks", options.checks},

@@ -29,6 +29,7 @@ struct BenchOptions {
   std::optional<std::string> root;
   std::string placement = "both";
   std::string algorithm;
+  std::string compression = "none";
 
   int iterations = 0;  // a batch; 0 leaves it to the timer
   int warm_ups = 1;

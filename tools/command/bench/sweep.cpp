@@ -29,7 +29,8 @@ std::string spelled_out(const std::string& name) {
 }
 
 int find_name(std::string_view what, const Names& names, const std::string& name) {
-  const auto found = std::ranges::find(names, spelled_out(name));
+  auto found = std::ranges::find(names, name);
+  if (found == names.end()) found = std::ranges::find(names, spelled_out(name));
   if (found == names.end()) {
     refuse("there is no {} '{}'; choose from {}", what, name, fmt::join(names, ", "));
   }
@@ -76,18 +77,17 @@ std::vector<std::size_t> model_sizes(const std::vector<Model>& chosen, boltccl_t
   return {sizes.begin(), sizes.end()};
 }
 
+// What docs/numerics.md allows. A type no wider than its compressed form stays exact.
+timing::Loss loss_of(boltccl_compression_t compression, std::size_t element_bytes) {
+  if (compression == BOLTCCL_COMPRESS_BF16 && element_bytes > 2) return {.of_magnitude = 1.0 / 256};
+  if (compression == BOLTCCL_COMPRESS_INT8 && element_bytes > 1) return {.of_largest = 1.0 / 252};
+  return {};
+}
+
 // The choices if they apply to the operation, or else a single blank.
 std::vector<std::optional<int>> where(bool applies, const std::vector<int>& choices) {
   if (!applies) return {std::nullopt};
   return {choices.begin(), choices.end()};
-}
-
-// Sizes are rounded down to whole elements in each block, but never to nothing.
-Case sized(Case blank, std::size_t bytes, int blocks) {
-  const std::size_t unit = boltccl_type_size(blank.type) * static_cast<std::size_t>(blocks);
-  blank.count = bytes == 0 ? 0 : std::max<std::size_t>(bytes / unit, 1);
-  blank.bytes = blank.count * unit;
-  return blank;
 }
 
 }  // namespace
@@ -102,6 +102,11 @@ Sweep plan_sweep(const BenchOptions& options, int ranks) {
               options.placement != "in",
               options.placement != "out" && operation.works_in_place};
   if (!sweep.out_of_place && !sweep.in_place) refuse("{} has no in-place form", operation.name);
+  const Names compressions = names_up_to(BOLTCCL_COMPRESSION_COUNT, boltccl_compression_name);
+  sweep.compression = find_name("compression", compressions, options.compression);
+  if (sweep.compression != BOLTCCL_COMPRESS_NONE && operation.kind != timing::Kind::all_reduce) {
+    refuse("--compression is for all_reduce, not {}", operation.name);
+  }
   if (options.model) {
     for (const int i : choose("model", names_of(models), *options.model)) {
       sweep.models.push_back(models[i]);
@@ -126,7 +131,9 @@ Sweep plan_sweep(const BenchOptions& options, int ranks) {
     for (const auto op : where(operation.reduces(), ops)) {
       for (const auto root : where(operation.has_root() && options.root, roots)) {
         for (const std::size_t bytes : options.model ? model_sizes(sweep.models, type) : sizes) {
-          sweep.cases.push_back(sized({type, op, root}, bytes, operation.blocks(ranks)));
+          Case blank{type, boltccl_type_size(type), op, root};
+          blank.loss = loss_of(sweep.compression, blank.element_bytes);
+          sweep.cases.push_back(blank.sized(bytes, operation.blocks(ranks)));
         }
       }
     }

@@ -8,19 +8,14 @@
 #include <vector>
 
 #include "command/bench/models.hpp"
-#include "command/bench/operations.hpp"
 #include "command/bench/options.hpp"
+#include "command/timing/workload.hpp"
 
 namespace boltccl::command {
 
-// One row of the table.
-struct Case {
-  boltccl_type_t type = BOLTCCL_FLOAT32;
-  std::optional<boltccl_op_t> op;  // for a reduction
-  std::optional<int> root;         // for a fixed root
-  std::size_t count = 0;           // elements in a block
-  std::size_t bytes = 0;           // in the larger buffer
-};
+using timing::Case;  // one row of the table
+using timing::Operation;
+using timing::operations;
 
 struct Sweep {
   const Operation* operation = nullptr;
@@ -28,6 +23,7 @@ struct Sweep {
   std::vector<Model> models;
   bool out_of_place = true;
   bool in_place = true;
+  boltccl_compression_t compression = BOLTCCL_COMPRESS_NONE;
 
   [[nodiscard]] std::size_t largest_bytes() const;
 };

@@ -109,6 +109,10 @@ std::string table_head(const Report& report) {
                   report.hosts.size(), report.hosts.size() == 1 ? "" : "s",
                   root_moves ? ", with the root moving on at each call" : "");
   if (report.clock.simulated()) text += fmt::format("# {}\n", simulation_note(report.clock));
+  if (sweep.compression != BOLTCCL_COMPRESS_NONE) {
+    text += fmt::format("# Compressed as {}, whose error the checks allow\n",
+                        report.options.compression);
+  }
   text += rank_lines(report.hosts);
   if (report.options.plan) text += commented(report.plan);
   text +=

@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <memory>
 
-#include "command/bench/operations.hpp"
 #include "command/bench/sizes.hpp"
 #include "command/output.hpp"
 #include "command/status.hpp"
+#include "command/timing/operations.hpp"
 #include "platform/inherited_file.hpp"
 #include "settings/variables.hpp"
 
@@ -100,7 +100,7 @@ Json links_of(const Plan& plan) {
 
 Json ranges_of(const Plan& plan) {
   Json ranges = Json::array();
-  for (const Operation& operation : operations()) {
+  for (const timing::Operation& operation : timing::operations()) {
     if (operation.name == "send_receive") continue;
     for (std::size_t first = 0;;) {
       const boltccl_plan_call_t call = plan.call(operation.name, first);
@@ -123,7 +123,7 @@ Json predictions_of(const Plan& plan, const PlanOptions& options) {
   if (!options.collective && options.sizes.empty()) return predictions;
   const std::string name = options.collective.value_or("all_reduce");
   static_cast<void>(plan.call(name, 0));  // refuses an unknown name
-  const Operation& operation = *std::ranges::find(operations(), name, &Operation::name);
+  const auto& operation = *std::ranges::find(timing::operations(), name, &timing::Operation::name);
   BenchOptions sweep;
   sweep.sizes = options.sizes;
   for (const std::size_t bytes :

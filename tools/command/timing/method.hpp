@@ -4,7 +4,8 @@
 //         The same loop without the call is timed too, and subtracted.
 // Steady: calls run back to back on untouched buffers, as OSU and nccl-tests time them.
 //
-// Each is the median of nine batches, and a batch takes as long as its slowest rank.
+// Each is the median of nine batches, and a batch takes as long as its slowest rank. Where
+// libraries take turns, a brief timer runs fewer and shorter batches.
 #pragma once
 
 #include <algorithm>
@@ -15,12 +16,13 @@
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <thread>
 #include <vector>
 
 namespace boltccl::timing {
 
 // The source of every figure. On a simulated wire that runs `slowdown` times slower than the real
-// one, it reads the time that the real one would take.
+// one, it reads the time that the real one would take. The ranks of one machine read the same time.
 class Clock {
  public:
   Clock() = default;
@@ -32,14 +34,14 @@ class Clock {
   }
 
   [[nodiscard]] double now_us() const {
-    const std::chrono::duration<double, std::micro> real = std::chrono::steady_clock::now() - zero_;
+    const std::chrono::duration<double, std::micro> real =
+        std::chrono::steady_clock::now().time_since_epoch();
     return real.count() / slowdown_;
   }
   [[nodiscard]] double slowdown() const { return slowdown_; }
   [[nodiscard]] bool simulated() const { return simulated_; }
 
  private:
-  std::chrono::steady_clock::time_point zero_ = std::chrono::steady_clock::now();
   double slowdown_ = 1;
   bool simulated_ = false;
 };
@@ -110,6 +112,20 @@ class Timer {
     calls_ = (calls + turns_ - 1) / turns_ * turns_;
   }
 
+  // Warms up, and then measures in a few milliseconds, or in a few calls if those take longer.
+  static Timer brief(S& subject, const Clock& clock) {
+    Timer timer(subject, clock, 2);
+    const auto real_us = [&] {
+      return timer.batch([&](int turn) { timer.fresh_call(turn); }) * timer.calls_ *
+             clock.slowdown();
+    };
+    double last = real_us();
+    if (last < 2 * batch_us) last = real_us();  // the first may have met sleeping ranks
+    for (; last < brief_batch_us; last = real_us()) timer.calls_ *= 2;
+    timer.batches_ = last < batch_us ? 3 : 1;
+    return timer;
+  }
+
   [[nodiscard]] int calls_per_batch() const { return calls_; }
 
   double fresh() {
@@ -123,8 +139,9 @@ class Timer {
   }
 
   // Of single calls on fresh buffers. Each includes one reading of the clock.
-  Percentiles percentiles() {
-    std::vector<double> times(std::min(static_cast<std::size_t>(calls_) * batches, most_samples));
+  Percentiles percentiles() { return percentiles(std::min(calls_ * batches_, most_samples)); }
+  Percentiles percentiles(std::size_t samples) {
+    std::vector<double> times(samples);
     subject_.barrier();
     int turn = 0;
     for (double& time : times) {
@@ -139,12 +156,41 @@ class Timer {
     return {percentile(times, 50), percentile(times, 99)};
   }
 
+  // Of single calls on fresh buffers, which this rank makes `delay_us` after a common moment: from
+  // the last rank's start to the last finish. The ranks must be on one machine.
+  double after_delay(double delay_us) {
+    std::vector<double> times(batches_);
+    int turn = 0;
+    for (double& time : times) {
+      double moment = clock_.now_us();
+      subject_.agree({&moment, 1});
+      std::array<double, 2> start_and_finish{};
+      touch_around(turn, [&] {
+        wait_until(moment + notice_us + delay_us);
+        start_and_finish[0] = clock_.now_us();
+        subject_.call(turn);
+        start_and_finish[1] = clock_.now_us();
+      });
+      subject_.agree(start_and_finish);
+      time = start_and_finish[1] - start_and_finish[0];
+      turn = next(turn);
+    }
+    return percentile(times, 50);
+  }
+
  private:
-  static constexpr std::size_t batches = 9;
+  static constexpr double brief_batch_us = 500;
+  static constexpr double notice_us = 300;  // covers a message, or the overrun of a sleep
   static constexpr double batch_us = 5000;
   static constexpr std::size_t most_samples = 100'000;
 
   [[nodiscard]] int next(int turn) const { return turn + 1 == turns_ ? 0 : turn + 1; }
+
+  void wait_until(double moment) const {
+    const double real_us = (moment - clock_.now_us()) * clock_.slowdown();
+    std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(real_us - notice_us));
+    while (clock_.now_us() < moment) std::this_thread::yield();
+  }
 
   void touch_around(int turn, auto action) {
     const Buffers buffers = subject_.buffers(turn);
@@ -167,7 +213,7 @@ class Timer {
   }
 
   double median(auto step) {
-    std::array<double, batches> times{};
+    std::vector<double> times(batches_);
     for (double& time : times) time = batch(step);
     return percentile(times, 50);
   }
@@ -177,6 +223,7 @@ class Timer {
   int turns_;
   Stamp stamp_;
   int calls_ = 0;
+  std::size_t batches_ = 9;
 };
 
 }  // namespace boltccl::timing

@@ -1,10 +1,11 @@
-#include "command/bench/pattern.hpp"
+#include "command/timing/pattern.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
-namespace boltccl::command {
+namespace boltccl::timing {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "elements are the low bytes of a word");
@@ -30,6 +31,11 @@ std::optional<FloatFormat> float_format(boltccl_type_t type) {
   }
 }
 
+// From the format's exponent to a double's, in the place where the format keeps it.
+std::uint64_t bias_change(FloatFormat format) {
+  return (1024 - (std::uint64_t{1} << (format.exponent_bits - 1))) << format.fraction_bits;
+}
+
 // Rounds to nearest even. The value is zero, or positive and normal in the format.
 std::uint64_t encode_float(double value, FloatFormat format) {
   if (value == 0) return 0;
@@ -38,15 +44,19 @@ std::uint64_t encode_float(double value, FloatFormat format) {
     const std::uint64_t half = std::uint64_t{1} << (dropped - 1);
     bits = (bits + half - 1 + (bits >> dropped & 1)) >> dropped;
   }
-  const std::uint64_t bias_change = 1024 - (std::uint64_t{1} << (format.exponent_bits - 1));
-  return bits - (bias_change << format.fraction_bits);
+  return bits - bias_change(format);
+}
+
+// The reverse. Any other value comes out as a number that is far from every result.
+double decode_float(std::uint64_t bits, FloatFormat format) {
+  if (bits == 0) return 0;
+  return std::bit_cast<double>((bits + bias_change(format)) << (52 - format.fraction_bits));
 }
 
 // The type holds every whole number up to this one.
-int exact_limit(boltccl_type_t type) {
+int exact_limit(boltccl_type_t type, std::size_t element_bytes) {
   const auto format = float_format(type);
-  const int bits =
-      format ? format->fraction_bits + 1 : 8 * static_cast<int>(boltccl_type_size(type)) - 2;
+  const int bits = format ? format->fraction_bits + 1 : 8 * static_cast<int>(element_bytes) - 2;
   return 1 << std::min(bits, 22);
 }
 
@@ -66,12 +76,9 @@ void repeat(std::span<std::byte> block, std::span<const std::byte> period) {
 
 }  // namespace
 
-Pattern::Pattern(boltccl_type_t type, std::optional<boltccl_op_t> op, int ranks, std::uint64_t seed)
-    : type_(type),
-      element_bytes_(boltccl_type_size(type)),
-      op_(op),
-      ranks_(ranks),
-      seed_(scramble(seed)) {}
+Pattern::Pattern(boltccl_type_t type, std::size_t element_bytes, std::optional<boltccl_op_t> op,
+                 int ranks, std::uint64_t seed)
+    : type_(type), element_bytes_(element_bytes), op_(op), ranks_(ranks), seed_(scramble(seed)) {}
 
 void Pattern::fill(std::span<std::byte> block, Origin origin) const {
   repeat(block, period(origin, block.size()));
@@ -83,22 +90,41 @@ void Pattern::spoil(std::span<std::byte> block, Origin origin) const {
   repeat(block, wrong);
 }
 
-std::size_t Pattern::count_wrong(std::span<const std::byte> block, Origin origin) const {
+std::size_t Pattern::count_wrong(std::span<const std::byte> block, Origin origin, Loss loss) const {
   const std::vector<std::byte> right = period(origin, block.size());
   std::size_t wrong = 0;
   for (std::size_t at = 0; at < block.size(); at += right.size()) {
     const std::size_t bytes = std::min(right.size(), block.size() - at);
     if (std::memcmp(&block[at], right.data(), bytes) == 0) continue;
     for (std::size_t i = 0; i < bytes; i += element_bytes_) {
-      if (std::memcmp(&block[at + i], &right[i], element_bytes_) != 0) ++wrong;
+      if (!is_near(&block[at + i], &right[i], loss)) ++wrong;
     }
   }
   return wrong;
 }
 
-timing::Stamp Pattern::ones() const {
+bool Pattern::is_near(const std::byte* found, const std::byte* right, Loss loss) const {
+  if (std::memcmp(found, right, element_bytes_) == 0) return true;
+  const auto format = float_format(type_);
+  if (loss.exact() || !format || type_ == BOLTCCL_COMPLEX64) return false;
+  const auto value = [&](const std::byte* element) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, element, element_bytes_);
+    return decode_float(bits, *format);
+  };
+  // No operand is negative, so their magnitudes add up to the result, and their largest to this.
+  const double largest =
+      exact_limit(type_, element_bytes_) / (op_ == BOLTCCL_AVERAGE ? 1.0 * ranks_ : 1);
+  const double result = value(right);
+  const double rounding = std::ldexp(result, -format->fraction_bits - 1);
+  const double allowed =
+      loss.codings * (loss.of_magnitude * result + loss.of_largest * largest) + rounding;
+  return std::abs(value(found) - result) <= allowed;
+}
+
+Stamp Pattern::ones() const {
   const std::uint64_t one = encode(1);
-  timing::Stamp stamp{};
+  Stamp stamp{};
   repeat(stamp, std::as_bytes(std::span(&one, 1)).first(element_bytes_));
   return stamp;
 }
@@ -136,7 +162,7 @@ double Pattern::operand(int rank, int block, std::size_t index) const {
     const double identity = op_ == BOLTCCL_PRODUCT || op_ == BOLTCCL_MIN ? 1 : 0;
     return turn < 2 ? between(0, 1) : identity;
   }
-  const int limit = exact_limit(type_);
+  const int limit = exact_limit(type_, element_bytes_);
   if (selects) return between(0, limit);
   if (op_ == BOLTCCL_PRODUCT) {  // at most 7 * 16, with three significant bits
     if (turn == 0) return between(1, 7);
@@ -169,4 +195,4 @@ std::uint64_t Pattern::encode(double value) const {
   return imaginary_too ? real << 32 | real : real;
 }
 
-}  // namespace boltccl::command
+}  // namespace boltccl::timing

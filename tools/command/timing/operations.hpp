@@ -1,13 +1,26 @@
-// The operations that can be timed: how each is called, and what it must produce.
+// The operations that can be timed: which buffers each takes, and what it must produce.
 #pragma once
 
-#include <boltccl/boltccl.hpp>
+#include <boltccl/buffer.hpp>
 
 #include <cstdint>
 #include <span>
 #include <string_view>
 
-namespace boltccl::command {
+namespace boltccl::timing {
+
+enum class Kind : std::uint8_t {
+  all_reduce,
+  all_gather,
+  broadcast,
+  reduce,
+  reduce_scatter,
+  all_to_all,
+  gather,
+  scatter,
+  barrier,
+  send_receive,
+};
 
 // How many blocks a buffer holds, and on which ranks.
 enum class Holds : std::uint8_t { nothing, one, each_rank, one_at_root, each_rank_at_root };
@@ -23,13 +36,19 @@ struct Seat {
   int rank = 0;
   int ranks = 1;
   int root = 0;
+
+  [[nodiscard]] int next() const { return (rank + 1) % ranks; }
+  [[nodiscard]] int previous() const { return (rank + ranks - 1) % ranks; }
 };
 
 struct Call {
+  Kind kind;
   Input input;
   Output output;
-  Op op = Op::sum;
+  std::size_t count;  // elements in a block
+  boltccl_op_t op;
   Seat seat;
+  bool in_place;
 };
 
 // Where a block of the output comes from.
@@ -42,10 +61,10 @@ struct Origin {
 
 struct Operation {
   std::string_view name;
+  Kind kind;
   Holds input;
   Holds output;
   bool works_in_place;
-  void (*call)(const Communicator& comm, const Call& call);
   Origin (*origin)(Seat seat, int block);
   double (*bus_factor)(double ranks);  // nccl-tests' busbw over algbw
 
@@ -60,4 +79,4 @@ struct Operation {
 
 std::span<const Operation> operations();
 
-}  // namespace boltccl::command
+}  // namespace boltccl::timing
