@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int failure_status = 1;
-constexpr auto longest_ending = 5s;
+constexpr auto longest_ending = 3s;
 constexpr double seconds_for_last_words = 0.5;
 
 std::atomic<int> exit_status = failure_status;

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "mpi/abi.hpp"
 #include "mpi/errors.hpp"
@@ -50,9 +51,9 @@ enum class Operation : std::uint8_t {
 };
 
 // How one operation reduces one C type: by a kernel of boltccl's, by a loop of ours, or not at all.
+// All zeros must mean the last: GCC 12 drops other defaults from a partly assigned constant array.
 struct Method {
-  static constexpr boltccl_op_t no_kernel = -1;
-  boltccl_op_t kernel = no_kernel;
+  std::optional<boltccl_op_t> kernel;
   boltccl_reduce_fn loop = nullptr;
 };
 

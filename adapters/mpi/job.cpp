@@ -50,10 +50,11 @@ void start_job(int thread_level, const void* caller) {
   check(has_launcher() ? boltccl_comm_init_env(&world, nullptr)
                        : boltccl_comm_init_callback(&world, 1, 0, gather_alone, nullptr, nullptr));
   job = new Job{.world = std::make_shared<Group>(world), .self = {}, .thread_level = thread_level};
+  // In this order, every rank can hear last words by the time that any leaves MPI_Init.
+  check(boltccl_comm_duplicate(world, &job->last_words));
   boltccl_comm_t self = nullptr;
   check(boltccl_comm_split(world, job->world->rank(), 0, &self));
   job->self = std::make_shared<Group>(self);
-  check(boltccl_comm_duplicate(world, &job->last_words));
   if (lies_in_mlx(caller)) static_cast<void>(std::atexit(finish_at_exit));
   phase = Phase::running;
 }

@@ -21,9 +21,8 @@ class Reductions {
 
   // `is_idle` says that no request of the communicator is pending.
   Reduction find(const Datatype& type, const Op& op, bool is_idle) {
-    const boltccl_op_t kernel = type.element->method(op.operation).kernel;
-    if (kernel != Method::no_kernel) [[likely]]
-      return {type.element->type, kernel, type.elements};
+    if (const auto& kernel = type.element->method(op.operation).kernel) [[likely]]
+      return {type.element->type, *kernel, type.elements};
     return find_made(type, op, is_idle);
   }
 
