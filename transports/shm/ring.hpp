@@ -4,6 +4,7 @@
 // arrives in the one cache line that announces it. A stamp is the record's position, which never
 // repeats, mixed with a random salt, which keeps old payload from passing for one.
 //
+// A longer payload travels in a shuttle if the writer holds one, and otherwise follows its record.
 // Messages do not wrap: the last of a lap runs into spare room at the end.
 #pragma once
 
@@ -17,13 +18,15 @@
 
 #include "platform/fail.hpp"
 #include "platform/memory.hpp"
+#include "shm/shuttles.hpp"
 
 namespace boltccl::shm {
 
 struct Record {
   std::atomic<std::uint64_t> stamp;
   Header header;
-  std::uint64_t bytes;
+  std::uint32_t bytes;
+  std::uint32_t shuttle;
 };
 
 // What both ends agree on.
@@ -44,10 +47,10 @@ class Ring {
     return sizeof(Signals) + capacity(geometry);
   }
 
-  Ring(std::byte* memory, const Geometry& geometry)
+  Ring(std::byte* memory, const Geometry& geometry, Shuttles& shuttles)
       : signals_(reinterpret_cast<Signals*>(memory)),
         records_(memory + sizeof(Signals)),
-        geometry_(geometry) {}
+        geometry_(geometry), shuttles_(shuttles) {}
 
   [[nodiscard]] std::atomic<bool>& reader_asleep() const { return signals_->reader_asleep; }
   [[nodiscard]] std::uint64_t position() const { return lap_start_ + offset_; }
@@ -81,6 +84,7 @@ class Ring {
   Signals* signals_;
   std::byte* records_;
   Geometry geometry_;
+  Shuttles& shuttles_;
 
  private:
   std::uint64_t lap_start_ = 0;
@@ -93,20 +97,30 @@ class Writer : public Ring {
 
   std::optional<std::size_t> write(const Header& header, std::span<const std::byte> data) {
     const std::size_t bytes = std::min(data.size(), geometry_.largest_payload);
-    const std::uint64_t end = position() + extent(bytes);
+    const std::uint32_t shuttle = bytes > least_for_shuttle ? shuttles_.best() : Shuttles::none;
+    const std::size_t in_ring = shuttle == Shuttles::none ? bytes : 0;
+    const std::uint64_t end = position() + extent(in_ring);
     if (end > limit_) {
       limit_ = signals_->released.load(std::memory_order_acquire) + capacity(geometry_);
       if (end > limit_) return std::nullopt;
     }
-    if (bytes > 0) std::memcpy(payload(bytes), data.data(), bytes);
+    if (shuttle != Shuttles::none) {
+      shuttles_.let_best_go();
+      std::memcpy(shuttles_.data(shuttle), data.data(), bytes);
+    } else if (bytes > 0) {
+      std::memcpy(payload(bytes), data.data(), bytes);
+    }
     record().header = header;
-    record().bytes = bytes;
+    record().bytes = static_cast<std::uint32_t>(bytes);
+    record().shuttle = shuttle;
     record().stamp.store(stamp(), std::memory_order_release);
-    step_over(bytes);
+    step_over(in_ring);
     return bytes;
   }
 
  private:
+  static constexpr std::size_t least_for_shuttle = platform::cache_line;
+
   std::uint64_t limit_ = 0;  // the reader's line is fetched only when this runs out
 };
 
@@ -117,11 +131,13 @@ class Reader : public Ring {
   bool next(Envelope& envelope) {
     if (record().stamp.load(std::memory_order_acquire) != stamp()) return false;
     envelope = {record().header, record().bytes};
-    if (envelope.bytes > geometry_.largest_payload) {
-      fail(BOLTCCL_LINK_FAILED, "the ring is damaged: a message claims {} bytes", envelope.bytes);
+    shuttle_ = record().shuttle;
+    if (envelope.bytes > geometry_.largest_payload || shuttle_ > Shuttles::none) {
+      fail(BOLTCCL_LINK_FAILED, "the ring is damaged: a message claims {} bytes in buffer {}", envelope.bytes, shuttle_);
     }
-    unread_ = {payload(envelope.bytes), envelope.bytes};
-    step_over(envelope.bytes);
+    const bool in_ring = shuttle_ == Shuttles::none;
+    unread_ = {in_ring ? payload(envelope.bytes) : shuttles_.data(shuttle_), envelope.bytes};
+    step_over(in_ring ? envelope.bytes : 0);
     release(0);
     return true;
   }
@@ -130,11 +146,14 @@ class Reader : public Ring {
 
   void release(std::size_t bytes) {
     unread_ = unread_.subspan(bytes);
-    if (unread_.empty()) signals_->released.store(position(), std::memory_order_release);
+    if (!unread_.empty()) return;
+    if (shuttle_ != Shuttles::none) shuttles_.keep(shuttle_);
+    signals_->released.store(position(), std::memory_order_release);
   }
 
  private:
   std::span<const std::byte> unread_;
+  std::uint32_t shuttle_ = Shuttles::none;
 };
 
 }  // namespace boltccl::shm

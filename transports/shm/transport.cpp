@@ -9,9 +9,10 @@
 namespace boltccl::shm {
 namespace {
 
-// A lap and a piece's input and output stay within the smallest L2 cache of current cores, 1 MiB.
-constexpr std::size_t piece_bytes = 64 << 10;
-constexpr std::size_t lap_bytes = 8 * piece_bytes;
+// The shuttles and a piece's input and output stay within the smallest L2 cache of current cores,
+// 1 MiB.
+constexpr std::size_t piece_bytes = 128 << 10;
+constexpr std::size_t lap_bytes = 4 * piece_bytes;
 // Pairs grow as the square of the ranks, so those of a large job get their pages as they need them.
 constexpr int ranks_to_prepare = 8;
 
@@ -22,13 +23,19 @@ Geometry choose_geometry() {
   return {.salt = salt, .lap_bytes = lap_bytes, .largest_payload = piece_bytes};
 }
 
+// The shuttles come first, and then the rings.
+std::size_t ring_offset(const Geometry& geometry, std::size_t ring) {
+  return Shuttles::count * geometry.largest_payload + ring * Ring::footprint(geometry);
+}
+
 class ShmLink final : public Link {
  public:
-  ShmLink(platform::Mapping memory, const Geometry& geometry, std::size_t outgoing_ring,
-          std::size_t incoming_ring, platform::Socket doorbell)
+  ShmLink(platform::Mapping memory, const Geometry& geometry, std::uint32_t outgoing_ring,
+          std::uint32_t incoming_ring, platform::Socket doorbell)
       : memory_(std::move(memory)),
-        writer_(memory_.data() + outgoing_ring * Ring::footprint(geometry), geometry),
-        reader_(memory_.data() + incoming_ring * Ring::footprint(geometry), geometry),
+        shuttles_(memory_.data(), geometry.largest_payload, outgoing_ring),
+        writer_(memory_.data() + ring_offset(geometry, outgoing_ring), geometry, shuttles_),
+        reader_(memory_.data() + ring_offset(geometry, incoming_ring), geometry, shuttles_),
         doorbell_(std::move(doorbell)) {}
 
   [[nodiscard]] LinkTraits traits() const override { return nominal_traits(); }
@@ -75,6 +82,7 @@ class ShmLink final : public Link {
   }
 
   platform::Mapping memory_;
+  Shuttles shuttles_;
   Writer writer_;
   Reader reader_;
   platform::Socket doorbell_;
@@ -91,14 +99,14 @@ class ShmTransport final : public Transport {
     platform::Descriptor shared;
     if (creates) {
       geometry = choose_geometry();
-      shared = platform::make_shared_memory(2 * Ring::footprint(geometry));
+      shared = platform::make_shared_memory(ring_offset(geometry, 2));
       socket.send_descriptor(shared);
       socket.send_all(std::as_bytes(std::span(&geometry, 1)), deadline);
     } else {
       shared = socket.receive_descriptor(deadline);
       socket.receive_all(std::as_writable_bytes(std::span(&geometry, 1)), deadline);
     }
-    platform::Mapping memory(shared, 2 * Ring::footprint(geometry));
+    platform::Mapping memory(shared, ring_offset(geometry, 2));
     if (std::max(pairing.self().rank, pairing.peer().rank) < ranks_to_prepare) memory.fault_in();
     return std::make_unique<ShmLink>(std::move(memory), geometry, creates ? 0 : 1, creates ? 1 : 0,
                                      std::move(socket));
@@ -120,7 +128,7 @@ std::unique_ptr<Transport> make_transport() { return std::make_unique<ShmTranspo
 
 std::unique_ptr<Link> make_loopback() {
   const Geometry geometry = choose_geometry();
-  return std::make_unique<ShmLink>(platform::Mapping(Ring::footprint(geometry)), geometry, 0, 0,
+  return std::make_unique<ShmLink>(platform::Mapping(ring_offset(geometry, 1)), geometry, 0, 0,
                                    platform::Socket());
 }
 
