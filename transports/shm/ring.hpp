@@ -115,6 +115,8 @@ class Writer : public Ring {
     record().shuttle = shuttle;
     record().stamp.store(stamp(), std::memory_order_release);
     step_over(in_ring);
+    // Takes the next record's line now, while this message is on its way.
+    if (position() + line <= limit_) record().bytes = 0;
     return bytes;
   }
 
