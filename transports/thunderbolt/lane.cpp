@@ -52,6 +52,8 @@ Lane::Lane(const Device& device, abi::Qp* queue_pair, std::uint32_t index, const
 }
 
 void Lane::stage(Label& label, std::span<const std::byte> payload, bool checked) {
+  // The first slots are the likeliest to be in cache.
+  if (unfinished() == 0) rewound_at_ = staged_;
   std::byte* slot = slot_at(shape_.receives + send_slot(staged_));
   if (!payload.empty()) std::memcpy(slot + sizeof(Label), payload.data(), payload.size());
   // The copy is summed, as it is aligned and has just been in cache.

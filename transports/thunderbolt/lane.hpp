@@ -102,7 +102,7 @@ class Lane {
     return reinterpret_cast<const Label*>(slot_at(slot));
   }
   [[nodiscard]] std::uint32_t send_slot(std::uint32_t count) const {
-    return count & (shape_.sends - 1);
+    return (count - rewound_at_) & (shape_.sends - 1);
   }
   const Label* accept(const abi::Wc& completion);
 
@@ -115,6 +115,7 @@ class Lane {
   std::vector<Slot<abi::SendWr>> sends_;
   std::vector<Slot<abi::RecvWr>> receives_;
   std::uint32_t staged_ = 0;
+  std::uint32_t rewound_at_ = 0;
   std::uint32_t sends_posted_ = 0;
   std::uint32_t sends_finished_ = 0;
   std::uint32_t allowed_ = 0;
