@@ -9,3 +9,5 @@ endforeach()
 
 add_executable(recover recover.cpp)
 target_link_libraries(recover PRIVATE boltccl::boltccl)
+
+add_subdirectory(layer)

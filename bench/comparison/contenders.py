@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import mpis
 from .cases import Case
-from .mpis import OPEN_MPI, SOURCE, with_variables
+from .mpis import LOOPBACK, OPEN_MPI, SOURCE, with_variables
 from .programs import UnavailableError
 
 OURS, GLOO = "boltccl", "Gloo"
@@ -135,7 +135,8 @@ class Field:
         script = (self.pythons[interface], str(SOURCE / "bench" / name))
         lines = [(OURS, OURS, (*start, *script))]
         if interface == "torch" and "gloo" in self.wanted and case.transport in ("shm", "tcp"):
-            lines.append(("gloo", GLOO, (*start, *script, "--backend", "gloo")))
+            loopback = with_variables({"GLOO_SOCKET_IFNAME": LOOPBACK})
+            lines.append(("gloo", GLOO, (*start, *loopback, *script, "--backend", "gloo")))
         if interface == "mlx":
             for way in self.ways:
                 if way.mpi.family == OPEN_MPI and way.takes(case.transport):

@@ -50,7 +50,8 @@ class Ring {
   Ring(std::byte* memory, const Geometry& geometry, Shuttles& shuttles)
       : signals_(reinterpret_cast<Signals*>(memory)),
         records_(memory + sizeof(Signals)),
-        geometry_(geometry), shuttles_(shuttles) {}
+        geometry_(geometry),
+        shuttles_(shuttles) {}
 
   [[nodiscard]] std::atomic<bool>& reader_asleep() const { return signals_->reader_asleep; }
   [[nodiscard]] std::uint64_t position() const { return lap_start_ + offset_; }
@@ -135,7 +136,8 @@ class Reader : public Ring {
     envelope = {record().header, record().bytes};
     shuttle_ = record().shuttle;
     if (envelope.bytes > geometry_.largest_payload || shuttle_ > Shuttles::none) {
-      fail(BOLTCCL_LINK_FAILED, "the ring is damaged: a message claims {} bytes in buffer {}", envelope.bytes, shuttle_);
+      fail(BOLTCCL_LINK_FAILED, "the ring is damaged: a message claims {} bytes in buffer {}",
+           envelope.bytes, shuttle_);
     }
     const bool in_ring = shuttle_ == Shuttles::none;
     unread_ = {in_ring ? payload(envelope.bytes) : shuttles_.data(shuttle_), envelope.bytes};

@@ -2,8 +2,8 @@
 //
 // To write a line of a ring, a core must first take it from the cache of the reader, which then
 // fetches it back. An end that writes its next message where it has just read one holds those lines
-// already, so each crosses once and not twice. When traffic runs one way, all shuttles gather at the
-// reader, and the ring takes over.
+// already, so each crosses once and not twice. When traffic runs one way, all shuttles gather at
+// the reader, and the ring takes over.
 #pragma once
 
 #include <array>
