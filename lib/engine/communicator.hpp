@@ -6,6 +6,7 @@
 
 #include "engine/call_log.hpp"
 #include "engine/group.hpp"
+#include "engine/impasse.hpp"
 #include "engine/mailbox.hpp"
 #include "engine/sequencer.hpp"
 
@@ -14,7 +15,7 @@ namespace boltccl::engine {
 // What one rank tells the others through the control plane.
 struct Notice {
   // A lost link is news for the node `first_node` alone, and the failure's message is its ends.
-  enum class Purpose : std::uint8_t { failure, closed, exited, inquiry, link_lost };
+  enum class Purpose : std::uint8_t { failure, closed, exited, inquiry, link_lost, standing };
 
   // A communicator is known by its first member's node and id.
   control::NodeId first_node = 0;
@@ -23,8 +24,9 @@ struct Notice {
   // It comes with a close too, so that no rank learns of the one without the other.
   control::Outcome failure = {};
   std::uint64_t detail = 0;  // the last call before a close; the topic for an inquiry's answer
+  Standing standing = {};
 
-  auto fields() { return std::tie(first_node, first_id, purpose, failure, detail); }
+  auto fields() { return std::tie(first_node, first_id, purpose, failure, detail, standing); }
 };
 
 // One rank's end of a communicator. All but its group is guarded by the node's lock.
@@ -71,6 +73,7 @@ class Communicator final : Channel::Owner {
   // Evidence (evidence.cpp).
   void charge_wait(Clock::duration wait);
   [[nodiscard]] std::string activity() const;
+  [[nodiscard]] std::string describe_wait() const;
   [[nodiscard]] std::string report() const;
   // Asks the other ranks to post their reports under `topic`.
   void inquire(std::uint64_t topic) { announce(Notice::Purpose::inquiry, topic); }

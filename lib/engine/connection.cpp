@@ -54,6 +54,7 @@ void Connection::detach(CommunicatorId id) {
 void Connection::post(const Message& message) {
   if (state_ != State::open) return;
   outbox_.push_back(message);
+  if (is_reminder(message.kind)) ++reminders_posted_;
   flush();
 }
 
@@ -112,6 +113,7 @@ bool Connection::hand_out(const Channel* reader, bool spill) {
 
 // True if the message in hand is finished.
 bool Connection::deliver(bool spill) {
+  if (is_reminder(message_.kind)) ++reminders_received_;
   if (message_.kind == Kind::goodbye) {
     heard_goodbye_ = true;
     leave();

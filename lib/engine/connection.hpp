@@ -34,6 +34,13 @@ class Connection {
   [[nodiscard]] Clock::time_point broken_at() const { return broken_at_; }
   [[nodiscard]] const std::string& ends() const { return ends_; }
   [[nodiscard]] const boltccl_link_counters_t& counters() const { return counters_; }
+  // These equal the other end's when nothing is under way that could move a call on.
+  [[nodiscard]] std::uint64_t sent_for_calls() const {
+    return counters_.messages_sent + outbox_.size() + counters_.bytes_sent - reminders_posted_;
+  }
+  [[nodiscard]] std::uint64_t received_for_calls() const {
+    return counters_.messages_received + counters_.bytes_received - reminders_received_;
+  }
   void count_wait(Seconds wait) { counters_.seconds_waited += wait.count(); }
 
   void attach(CommunicatorId id, Channel& channel) { channels_[id] = &channel; }
@@ -147,6 +154,8 @@ class Connection {
 
   std::string ends_;
   boltccl_link_counters_t counters_{};
+  std::uint64_t reminders_posted_ = 0;
+  std::uint64_t reminders_received_ = 0;
 
   Seconds timeout_ = Seconds::max();
   boltccl_link_counters_t tended_counters_{};

@@ -29,6 +29,12 @@ std::string Communicator::activity() const {
                      fmt::join(awaited, ", "));
 }
 
+std::string Communicator::describe_wait() const {
+  return fmt::format("{} is in {} on its communicator {}", name_of(group_.rank),
+                     sequencer_.busy() ? sequencer_.describe_current() + "," : log_.describe(1),
+                     id());
+}
+
 std::string Communicator::history(std::size_t calls) const {
   std::string text = "\n  last calls: " + log_.describe(calls);
   for (const auto& channel : channels_) {

@@ -27,6 +27,9 @@ enum class Kind : std::uint8_t {
   goodbye,  // the last message on the link
 };
 
+// Such messages keep coming while nothing moves.
+constexpr bool is_reminder(Kind kind) { return kind == Kind::stalled || kind == Kind::keepalive; }
+
 struct Message {
   std::uint64_t detail = 0;
   std::uint32_t subject = 0;

@@ -173,6 +173,7 @@ void Node::hear_departure(control::NodeId node, const control::Departure& depart
     // One that left in good order has finished its half of closing; this half needs only a moment.
     if (connection->is_forsaken()) connection->end();
   }
+  impasse_.forget(node);
   std::erase_if(broken_links_, [&](const auto& link) { return link.first == node; });
   for (Communicator& communicator : communicators_) {
     communicator.hear_departure(node, departure.cause);
@@ -187,7 +188,10 @@ void Node::hear_notice(control::NodeId sender, const control::Bytes& bytes) {
     return hear_departure(sender, {error.what()});
   }
   const std::lock_guard lock(baton_);
-  if (notice.purpose != Notice::Purpose::link_lost) {
+  if (notice.purpose == Notice::Purpose::standing) {
+    impasse_.hear(sender, std::move(notice.standing));
+    end_impasse();
+  } else if (notice.purpose != Notice::Purpose::link_lost) {
     for (Communicator& communicator : communicators_) communicator.hear(sender, notice);
   } else if (notice.first_node == id_) {
     for (const auto& connection : connections_) {

@@ -95,7 +95,6 @@ class Node {
   [[gnu::noinline]] void run_callbacks();
   // All of a small call is inlined into this, but for the rare turns that are marked noinline.
   [[gnu::flatten]] bool await(Communicator& communicator, Request& request, Seconds limit);
-  [[gnu::noinline]] void heed_interrupt(Communicator& communicator, Clock::time_point& first_look);
   static void time_out(Communicator& communicator, Seconds limit);
   void attend_until(const std::function<bool()>& done, Clock::time_point deadline);
   [[gnu::noinline]] bool idle(Patience& patience, Communicator* waiter = nullptr);
@@ -105,6 +104,15 @@ class Node {
   void summon(bool at_once);
   void serve();
   Clock::duration serve_once(Patience& patience, bool alert, std::vector<pollfd>& watched);
+
+  // Long waits (long_waits.cpp).
+  struct LongWait {
+    Clock::time_point since;
+    Clock::time_point looked;  // for an impasse
+  };
+  [[gnu::noinline]] void attend_to_wait(Communicator& communicator, LongWait& wait, bool has_limit);
+  void look_for_impasse();
+  void end_impasse();
 
   // Looks after all that a call's own steps do not: it empties every link, so that no peer waits
   // for room, keeps links alive, and turns broken links and stalled calls into errors.
@@ -132,6 +140,7 @@ class Node {
 
   control::NodeId id_;
   std::atomic<CommunicatorId> last_id_ = 0;
+  Impasse impasse_{id_};
   Seconds timeout_{0};
   std::shared_ptr<Connection> loopback_;
   std::vector<std::shared_ptr<Connection>> connections_;

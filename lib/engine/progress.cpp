@@ -1,7 +1,5 @@
 // How a Node's threads move calls on, and how they wait when they cannot.
 #include "engine/node.hpp"
-#include "platform/fail.hpp"
-#include "platform/interrupt.hpp"
 
 namespace boltccl::engine {
 namespace {
@@ -53,7 +51,7 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
   const auto deadline = limit > Seconds::zero() ? deadline_after(limit) : Clock::time_point::max();
   std::uint64_t moves = communicator.moves();
   std::uint64_t attendances = attendances_;
-  Clock::time_point first_look;
+  LongWait long_wait;
   request.awaited = true;
   ++blocked_callers_;
   while (!request.done()) {
@@ -72,28 +70,15 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
       baton_.pass();
     // Even a call that never waits sees an attendance every few milliseconds.
     if (std::exchange(attendances, attendances_) != attendances_ && !request.done()) [[unlikely]]
-      heed_interrupt(communicator, first_look);
+      attend_to_wait(communicator, long_wait, limit > Seconds::zero());
   }
+  if (long_wait.looked != long_wait.since) [[unlikely]]
+    impasse_.withdraw();
   request.awaited = false;
   --blocked_callers_;
   if (!busy_.empty()) [[unlikely]]
     summon(false);
   return request.done();
-}
-
-void Node::heed_interrupt(Communicator& communicator, Clock::time_point& first_look) {
-  const Clock::time_point now = Clock::now();
-  if (first_look == Clock::time_point()) first_look = now;
-  if (now - first_look < platform::interrupt_interval) return;
-  // The check may take long, and the progress thread must step in then.
-  --blocked_callers_;
-  baton_.unlock();
-  const bool interrupted = platform::interrupted();
-  baton_.lock();
-  ++blocked_callers_;
-  if (!interrupted) return;
-  communicator.fail(
-      make_error(BOLTCCL_ABORTED, "rank {} was interrupted", communicator.group().rank));
 }
 
 // Spends one fruitless moment, or returns false if it is time for a nap.

@@ -2,21 +2,29 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 
 #include "platform/cancellation.hpp"
 #include "platform/fail.hpp"
 
 #ifdef __APPLE__
+#include <libproc.h>
 #include <pthread/qos.h>
 #include <sys/select.h>
 #endif
 
 namespace boltccl::platform {
 namespace {
+
+std::atomic<int> own_threads = 0;
+// A forked child has none of them.
+[[maybe_unused]] const int forgets_threads =
+    ::pthread_atfork(nullptr, nullptr, [] { own_threads = 0; });
 
 // New threads inherit the mask. Faults stay unblocked, so that crash handlers still see them.
 class SignalsBlocked {
@@ -107,8 +115,25 @@ std::thread start_thread(const char* name, std::function<void()> work) {
 #else
     ::pthread_setname_np(::pthread_self(), name);
 #endif
+    ++own_threads;
     work();
+    --own_threads;
   });
+}
+
+// A thread of ours that is just starting or ending counts as the program's.
+bool program_has_one_thread() {
+  const int own = own_threads;
+#ifdef __APPLE__
+  proc_taskinfo info{};
+  ::proc_pidinfo(::getpid(), PROC_PIDTASKINFO, 0, &info, sizeof info);
+  const int all = info.pti_threadnum;
+#else
+  struct stat folder = {};
+  ::stat("/proc/self/task", &folder);
+  const int all = static_cast<int>(folder.st_nlink) - 2;
+#endif
+  return all == own + 1 && own == own_threads;
 }
 
 }  // namespace boltccl::platform

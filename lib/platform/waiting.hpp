@@ -46,5 +46,7 @@ class Bell {
 
 // A thread of the library's own, which the host program's signals never land on.
 std::thread start_thread(const char* name, std::function<void()> work);
+// Apart from those.
+bool program_has_one_thread();
 
 }  // namespace boltccl::platform
