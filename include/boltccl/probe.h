@@ -15,7 +15,8 @@ typedef enum {
   BOLTCCL_SYMPTOM_UNUSABLE = 1,    /* its port is down, or its device is missing or refuses */
   BOLTCCL_SYMPTOM_UNREACHABLE = 2, /* its port is up, but the peer's is not at the other end */
   BOLTCCL_SYMPTOM_SILENCE = 3,     /* nothing arrives */
-  BOLTCCL_SYMPTOM_DAMAGE = 4       /* messages arrive altered, or with gaps */
+  BOLTCCL_SYMPTOM_DAMAGE = 4,      /* messages arrive altered, or with gaps */
+  BOLTCCL_SYMPTOM_UNPLUGGED = 5    /* its port went down during the probe */
 } boltccl_symptom_t;
 
 #define BOLTCCL_PROBE_CURVE_POINTS 8
@@ -31,6 +32,14 @@ typedef struct {
   uint64_t stream_bytes; /* each way */
   uint32_t curve_trips;  /* round trips for each point of the curve */
   double timeout;        /* seconds of silence that end the probe; 0 for BOLTCCL_TIMEOUT */
+  double longest_step; /* seconds after which a stream or a run of round trips is cut short, so that
+                          a crawling cable still gets its figures; 0 for no limit */
+
+  /* Optional, and each end's own. `watch` is called on the caller's thread, every few milliseconds
+   * while the link is open. `progress` rises as long as the probe gets anywhere. A result other
+   * than 0 cancels the probe at both ends. */
+  int (*watch)(void* context, uint64_t progress);
+  void* context;
 
   /* Set by the probe. */
   double latency;   /* seconds one way: half the median round trip of 8 bytes */
@@ -58,6 +67,9 @@ typedef struct {
    0,                       \
    0,                       \
    0,                       \
+   NULL,                    \
+   NULL,                    \
+   0,                       \
    0,                       \
    0,                       \
    0,                       \
@@ -76,7 +88,10 @@ typedef struct {
 /* Opens the cable from `device` to the rank `peer`, which calls this too with its own device; sends
  * checked traffic each way; and closes it. A fault gives BOLTCCL_LINK_FAILED at both ends, with its
  * cause in boltccl_last_error, and `comm` stays usable. No communicator of this process may be
- * using the device, so make `comm` with the tcp transport. */
+ * using the device, so make `comm` with the tcp transport.
+ *
+ * If `watch` cancels it, or `boltccl run` is stopping the job, it closes the link and gives
+ * BOLTCCL_ABORTED at both ends. A cable that carries nothing cannot be closed; it gets 2 s. */
 BOLTCCL_API boltccl_result_t boltccl_probe(boltccl_comm_t comm, int peer, const char* device,
                                            boltccl_probe_t* probe);
 

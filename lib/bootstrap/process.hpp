@@ -28,8 +28,8 @@ class NodeClaim {
   std::shared_ptr<engine::Node> node_;
 };
 
-// What asks a start-up or a shrink to end from outside: the launcher at that local socket, if any,
-// and the program's interrupt check. The launcher holds back its signals while this lives.
+// What asks a start-up, a shrink or a probe to end from outside: the launcher at that local socket,
+// if any, and the program's interrupt check. The launcher holds back its signals while this lives.
 class StopRequests {
  public:
   StopRequests(const std::string& launcher, std::string if_interrupted);

@@ -15,7 +15,9 @@
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
+#include <thread>
 
+#include "platform/clock.hpp"
 #include "platform/fail.hpp"
 #include "platform/variables.hpp"
 
@@ -119,7 +121,10 @@ Child::~Child() { end(); }
 void Child::end() const {
   signal_group(SIGKILL);
   ::kill(id_, SIGKILL);  // it may have left its group
-  while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  // One that is stuck in a driver outlives SIGKILL, and is left behind.
+  const Clock::time_point deadline = deadline_after(Seconds(2));
+  while (::waitpid(id_, nullptr, WNOHANG) == 0 && Clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 }
 

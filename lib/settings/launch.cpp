@@ -1,5 +1,8 @@
 #include "settings/launch.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "platform/fail.hpp"
 #include "settings/variables.hpp"
 
@@ -46,7 +49,7 @@ bool is_all_local(const Launch& launch, const char* local_size) {
   return launch.size == 1 || (local && local->as_integer(1, launch.size) == launch.size);
 }
 
-Launch by_boltccl(const Variable& seen) {
+Launch by_boltccl(const Variable& seen, const Settings& /*settings*/) {
   Launch launch = place("BOLTCCL_RANK", "BOLTCCL_WORLD_SIZE", seen);
   if (launch.size > 1) need({"BOLTCCL_COORDINATOR"}, seen);
   return launch;
@@ -62,7 +65,7 @@ Launch by_mlx(const Variable& rank, const Settings& settings) {
 }
 
 // MASTER_PORT itself belongs to PyTorch's store.
-Launch by_torchrun(const Variable& seen) {
+Launch by_torchrun(const Variable& seen, const Settings& /*settings*/) {
   Launch launch = place("RANK", "WORLD_SIZE", seen);
   if (const auto run = find_variable({"TORCHELASTIC_RUN_ID"})) launch.run = run->value;
   if (launch.coordinator) return launch;
@@ -76,7 +79,7 @@ Launch by_torchrun(const Variable& seen) {
   return launch;
 }
 
-Launch by_mpirun(const Variable& seen) {
+Launch by_mpirun(const Variable& seen, const Settings& /*settings*/) {
   Launch launch = place("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", seen);
   if (const auto run = find_variable({"PMIX_NAMESPACE"})) launch.run = run->value;
   if (launch.coordinator) return launch;
@@ -89,15 +92,33 @@ Launch by_mpirun(const Variable& seen) {
   return launch;
 }
 
+// A launcher shows itself by either of its variables, and has started this process if it set both.
+struct Launcher {
+  const char* rank;
+  const char* size;  // the same as `rank` if that is sign enough
+  Launch (*read)(const Variable& seen, const Settings& settings);
+};
+
+constexpr std::array launchers = {
+    Launcher{"BOLTCCL_RANK", "BOLTCCL_WORLD_SIZE", by_boltccl},
+    Launcher{"JACCL_RANK", "JACCL_RANK", by_mlx}, Launcher{"MLX_RANK", "MLX_RANK", by_mlx},
+    Launcher{"RANK", "WORLD_SIZE", by_torchrun},
+    Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", by_mpirun}};
+
 }  // namespace
 
+bool is_launched_rank() {
+  return std::ranges::any_of(launchers, [](const Launcher& launcher) {
+    return find_variable({launcher.rank}) && find_variable({launcher.size});
+  });
+}
+
 Launch read_launch(const Settings& settings) {
-  if (const auto seen = find_variable({"BOLTCCL_RANK", "BOLTCCL_WORLD_SIZE"})) {
-    return by_boltccl(*seen);
+  for (const Launcher& launcher : launchers) {
+    if (const auto seen = find_variable({launcher.rank, launcher.size})) {
+      return launcher.read(*seen, settings);
+    }
   }
-  if (const auto rank = find_variable({"JACCL_RANK", "MLX_RANK"})) return by_mlx(*rank, settings);
-  if (const auto seen = find_variable({"RANK", "WORLD_SIZE"})) return by_torchrun(*seen);
-  if (const auto seen = find_variable({"OMPI_COMM_WORLD_RANK"})) return by_mpirun(*seen);
   fail(BOLTCCL_INVALID_SETTING,
        "this process does not know its rank: start it with 'boltccl run -n N -- PROGRAM', mpirun, "
        "torchrun or mlx.launch, or set BOLTCCL_RANK, BOLTCCL_WORLD_SIZE and BOLTCCL_COORDINATOR");

@@ -28,4 +28,7 @@ struct Launch {
 // Error(BOLTCCL_INVALID_SETTING) unless one launcher's are complete.
 Launch read_launch(const Settings& settings);
 
+// Whether one of those launchers started this process as a rank. A stray RANK does not count.
+bool is_launched_rank();
+
 }  // namespace boltccl::settings

@@ -10,6 +10,7 @@
 namespace boltccl::settings {
 namespace {
 
+constexpr auto hostfile_variables = {"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"};
 constexpr double shortest_timeout = 0.1;
 constexpr double longest_timeout = 1e8;
 
@@ -58,6 +59,8 @@ std::filesystem::path default_key_file() {
 
 }  // namespace
 
+bool has_hostfile_variable() { return find_variable(hostfile_variables).has_value(); }
+
 Settings load_settings(const boltccl_config_t* config) {
   Settings settings;
   load_settings(config, settings);
@@ -69,8 +72,7 @@ void load_settings(const boltccl_config_t* config, Settings& settings) {
   settings.key_file = default_key_file();
   settings.host = text_of(find_variable({"BOLTCCL_HOST"}));
   const boltccl_config_t given = widen(config);
-  if (const auto file = choose("config.hostfile", given.hostfile,
-                               {"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"})) {
+  if (const auto file = choose("config.hostfile", given.hostfile, hostfile_variables)) {
     settings.cabling = Cabling::load(file->value);
     if (const auto row = find_variable({"BOLTCCL_RANK", "JACCL_RANK", "MLX_RANK"})) {
       settings.cabling_row = row->as_integer(0, settings.cabling->size() - 1);

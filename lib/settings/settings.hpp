@@ -36,6 +36,9 @@ struct Settings {
   std::filesystem::path key_file;  // empty if the user has no home
 };
 
+// Whether the environment names a cabling.
+bool has_hostfile_variable();
+
 // From `config`, which may be null, and the environment.
 Settings load_settings(const boltccl_config_t* config);
 // What a rank needs to find the others is read first, and stays in `settings` if this throws.

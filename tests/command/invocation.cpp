@@ -65,6 +65,10 @@ void Invocation::await_lines(std::size_t count) const {
   await("output", [&] { return split(read_file(scratch_.path("output")), '\n').size() >= count; });
 }
 
+void Invocation::await_errors(std::string_view phrase) const {
+  await("a message", [&] { return contains(read_file(scratch_.path("errors")), phrase); });
+}
+
 Result Invocation::finish() {
   await("the command to end", [&] { return child_->ending().has_value(); });
   await("its descendants to end", [&] {

@@ -48,6 +48,7 @@ class Invocation {
   explicit Invocation(Words arguments, const Setting& setting = {});
 
   void await_lines(std::size_t count) const;
+  void await_errors(std::string_view phrase) const;
   void signal(int number) const { child_->signal_group(number); }
   // Returns only when the command and every process that descends from it have ended.
   Result finish();

@@ -67,5 +67,13 @@ TEST_CASE("help and the version go to standard output") {
   }
 }
 
+TEST_CASE("a variable that the library would not join by does not make the command a rank") {
+  const auto [name, value] = GENERATE(
+      table<std::string, std::string>({{"PMI_RANK", "0"}, {"RANK", "3"}, {"MLX_RANK", ""}}));
+  const Result result = invoke("bench barrier -n 1", {}, {.variables = {{name, value}}});
+  CAPTURE(name, result.errors);
+  CHECK(result.status == 0);
+}
+
 }  // namespace
 }  // namespace boltccl::test

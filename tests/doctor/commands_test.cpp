@@ -68,6 +68,17 @@ TEST_CASE("a wedged probe and an unreachable host do not stop the rest") {
   require_exit(invoke("doctor --from", {out.path("capture")}), 1, "host1 has a wedged RDMA driver");
 }
 
+TEST_CASE("doctor and setup take a plain list of hosts, whatever its slots") {
+  if (lacks_sshd()) return;
+  const StandIns hosts(Lab::mesh(3));
+  const std::string list = hosts.path("mac0", "list");
+  write_text(list, "# mine\r\nmac1 slots=300\r\nmac2:2\r\nmac0\r\nmac1\r\n");
+  require_exit(hosts.run("doctor --hostfile", {list}), 0, "full mesh (3 hosts, 3 cables)");
+  require_exit(hosts.run("setup --hostfile", {list}), 0, "make a job key");
+  write_text(list, "mac0\nmac1 mac2\n");
+  require_exit(hosts.run("doctor --hostfile", {list}), 2, "line 2");
+}
+
 TEST_CASE("with no flag doctor looks at this machine") {
   const Result result = invoke("doctor");
   CHECK(result.status <= 1);

@@ -1,3 +1,4 @@
+#include "command/setup/apply.hpp"
 #include "command/setup/key.hpp"
 #include "diagnosis.hpp"
 #include "platform/fail.hpp"
@@ -75,6 +76,21 @@ TEST_CASE("a plan says what it cannot know, and what would cut ssh off") {
     capture[0].files["ssh_connection.txt"] = "fe80::1%bridge0 50000 fe80::2%bridge0 22\n";
     CHECK(contains(plan_for(capture).hazards.at(0), "mac0 through bridge0"));
   }
+  SECTION("ssh over the bridge, by any form of address and at either end") {
+    std::string& text = capture[0].files["ifconfig.txt"];
+    text.insert(text.find('\n') + 1,
+                "\tinet6 2001:db8:0:0::A prefixlen 64\n\tinet 10.3.0.1 netmask 0xffffff00\n");
+    capture[0].files["ssh_connection.txt"] = "2001:db8::1 50000 2001:db8::b 22\n";
+    CHECK(plan_for(capture).hazards.empty());
+    for (const std::string address : {"2001:db8::a", "::ffff:10.3.0.1"}) {
+      doctor::Capture arriving = capture;
+      arriving[0].files["ssh_connection.txt"] = "2001:db8::1 50000 " + address + " 22\n";
+      CHECK(contains(plan_for(arriving).hazards.at(0), "mac0 through bridge0,"));
+      doctor::Capture leaving = capture;
+      leaving[1].files["ssh_connection.txt"] = address + " 50000 2001:db8::1 22\n";
+      CHECK(contains(plan_for(leaving).hazards.at(0), "mac1 through bridge0 of mac0"));
+    }
+  }
   SECTION("an interface name that is no name") {
     capture[1].files["hardware_ports.txt"] = "Hardware Port: Thunderbolt 1\nDevice: en1;true\n";
     CHECK(contains(plan_for(capture).obstacles.at(0), "mac1 port 1"));
@@ -83,6 +99,49 @@ TEST_CASE("a plan says what it cannot know, and what would cut ssh off") {
     capture[1].files.erase("ifconfig.txt");
     CHECK(contains(plan_for(capture).assumptions.at(0), "mac1"));
   }
+}
+
+TEST_CASE("every address of a port counts") {
+  const auto add = [](doctor::HostCapture& host, const std::string& address, const char* mask) {
+    std::string& text = host.files["ifconfig.txt"];
+    text.insert(text.find('\n', text.find("en1: ")) + 1,
+                "\tinet " + address + " netmask " + mask + '\n');
+    std::string& states = host.files["ibv_devinfo.txt"];
+    states.insert(states.find("\t\tGID["), "\t\tGID[  1]:\t::ffff:" + address + '\n');
+  };
+  doctor::Capture capture = Lab::mesh(2).capture();
+  add(capture[0], "169.254.1.1", "0xffff0000");
+  SECTION("beside a self-assigned one at one end") {}
+  SECTION("at both ends") { add(capture[1], "169.254.1.2", "0xffff0000"); }
+  SECTION("by the word of the devices alone") {
+    for (doctor::HostCapture& host : capture) host.files.erase("ifconfig.txt");
+  }
+  const Diagnosis diagnosis(capture);
+  CHECK(diagnosis.findings.empty());
+  CHECK(contains(diagnosis.json(), R"("address": "10.9.0.1")"));
+  CHECK(plan_for(capture).steps.empty());
+}
+
+TEST_CASE("the undo covers a command that may have run, and none that did not") {
+  const auto [command, tally] = GENERATE(table<std::string, std::string>({
+      {"sleep 100", "Ran 1 of 3 commands, and perhaps 1 more"},
+      {"exit 255", "Ran 1 of 3 commands, and perhaps 1 more"},  // as ssh does when it is cut off
+      {"kill -INT $PPID", "Ran 2 of 3 commands."},
+  }));
+  std::vector<setup::Step> steps;
+  for (const std::string& each : Words{"true", command, "true"}) {
+    steps.push_back(
+        {setup::Stage::key, "127.0.0.1", "", each, "undo" + std::to_string(steps.size())});
+  }
+  const setup::Applied applied =
+      setup::apply_steps(steps, Seconds(command == "sleep 100" ? 1.5 : 60));
+  const std::string account = applied.account(steps.size());
+  CAPTURE(account);
+  CHECK(applied.failures.size() == 1);
+  CHECK(contains(account, tally));
+  CHECK(contains(account, "undo0"));
+  CHECK(contains(account, "undo1"));
+  CHECK_FALSE(contains(account, "undo2"));
 }
 
 TEST_CASE("a name in a comment cannot run when the script is pasted") {

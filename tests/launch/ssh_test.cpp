@@ -152,5 +152,28 @@ TEST_CASE("bench runs on the hosts of a hostfile, with boltccl at another path")
   CHECK(contains(result.output, "on 4 ranks"));
 }
 
+TEST_CASE("reports are read and saved where the command was typed") {
+  if (!Cluster::is_possible()) return;
+  const Cluster cluster(R"([{"ssh": "alpha", "ips": ["127.0.0.1"]}, {"ssh": "beta"}])");
+  const std::filesystem::path typed_in = std::filesystem::current_path();
+  std::filesystem::current_path(cluster.path(""));
+  const auto run = [&](const std::string& line) {
+    return cluster.run(split(
+        line + " --hostfile hosts --cwd ~ --tag-output --json out.json --html out.html", ' '));
+  };
+  for (const std::string line : {"ring-test", "bench all_reduce --sizes 8 -n 1",
+                                 "bench all_reduce --sizes 8 -n 1 --compare out.json"}) {
+    const Result result = run(line);
+    CAPTURE(line, result.errors, result.output);
+    CHECK(result.status == 0);
+    CHECK(contains(read_file("out.json"), "\"boltccl " + split(line, ' ').front() + '"'));
+    CHECK(contains(read_file("out.html"), "</html>"));
+    CHECK(contains(result.output, "compared with out.json") == contains(line, "--compare"));
+    CHECK_FALSE(contains(result.output, "boltccl-"));
+    CHECK_FALSE(std::filesystem::exists("homes/alpha/out.json"));
+  }
+  std::filesystem::current_path(typed_in);
+}
+
 }  // namespace
 }  // namespace boltccl::test

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #include <csignal>
 
 #include "cluster.hpp"
+#include "command/launch/job.hpp"
 #include "sshd.hpp"
 #include "support/catch.hpp"
 
@@ -68,6 +71,40 @@ TEST_CASE("a rank that never closes its links is stopped all the same") {
   job.signal(SIGINT);
   CHECK(job.finish().signal == SIGINT);
   CHECK(read_file(scratch.path("diary")) == "signal\n");
+}
+
+#ifdef PTRACE_SEIZE
+// Its parent cannot reap a traced process before the tracer has, so it seems stuck in the kernel.
+TEST_CASE("a rank that never ends, even when killed, does not hold the launcher") {
+  const Scratch scratch;
+  Invocation job(
+      {"run", "-n", "1", "sh", "-c", "echo $$ >$0; echo up; exec sleep 1000", scratch.path("id")});
+  job.await_lines(1);
+  const pid_t rank = std::stoi(read_file(scratch.path("id")));
+  if (::ptrace(PTRACE_SEIZE, rank, nullptr, nullptr) != 0) {
+    WARN("skipped: tracing is not allowed");
+    return;
+  }
+  job.signal(SIGINT);
+  for (const char* step : {"sending SIGTERM", "sending SIGKILL"}) {
+    job.await_errors(step);
+    job.signal(SIGINT);  // skips a wait
+  }
+  const Result result = job.finish();
+  CHECK(result.signal == SIGINT);
+  CHECK(contains(result.errors, "giving up on rank 0"));
+  ::waitpid(rank, nullptr, 0);
+}
+#endif
+
+TEST_CASE("a job ends once its ranks say that they are stuck") {
+  command::Job job;
+  job.options.ranks = 1;
+  job.reads_input = false;
+  job.keep_going = true;
+  job.courier = std::make_shared<command::Courier>(Words{});
+  job.arguments = {"sh", "-c", "echo ${0}s; exec sleep 1000", job.courier->mark()};
+  CHECK(command::run_job(job) == 1);
 }
 
 TEST_CASE("links close on all hosts before a signal goes to any") {

@@ -167,7 +167,7 @@ TEST_CASE("every fault on every cable is blamed on it", "[.][full]") {
   check_all(scenarios);
 }
 
-TEST_CASE("many pairs of faults are told apart", "[.][full]") { check_all(seeded_pairs(48)); }
+TEST_CASE("many pairs of faults are told apart", "[.][full]") { check_all(seeded_pairs(64)); }
 
 TEST_CASE("a hundred sound meshes raise no alarm", "[.][full]") { check_all(sound_meshes(100)); }
 

@@ -1,3 +1,7 @@
+#include <sys/stat.h>
+
+#include <csignal>
+
 #include "simulated.hpp"
 #include "support/catch.hpp"
 
@@ -54,13 +58,77 @@ TEST_CASE("a rank that a cable crashes does not stop the others") {
   CHECK(contains(result.output, "LOST simulated-0"));
 }
 
-TEST_CASE("a probe that never ends does not stop the others") {
-  const auto result = examine(
-      mesh_with(3, R"({"kind": "slow", "cable": 0, "value": 4500, "after": 160})"), "--timeout 1");
+TEST_CASE("a cable that crashes a rank under load is blamed, and no other of its stays green") {
+  Json cluster = mesh_with(2, R"({"kind": "crash_in_post", "cable": 1, "host": 0, "after": 4000})");
+  cluster["cables_per_pair"] = 2;
+  const auto result = examine(cluster, "--duration 100");
   INFO(result.output << result.errors);
   CHECK(result.status == 1);
-  CHECK(contains(result.output, "did not return in time"));
-  CHECK(field_of_each(result.report["links"], "health") == Words{"dead", "sound", "sound"});
+  CHECK(field_of_each(result.report["links"], "health") == Words{"untested", "dead"});
+}
+
+TEST_CASE("a cable whose ends both crash under load is blamed") {
+  const Scratch scratch;
+  const char* script = R"(echo $$ >id$BOLTCCL_RANK
+      [ $BOLTCCL_RANK != 2 ] || (until grep -qs soak errors0; do sleep 0.05; done
+                                 kill -KILL $(cat id0 id1)) &
+      exec "$0" ring-test --duration 100 --progress --json out.json 2>errors$BOLTCCL_RANK)";
+  const Result result = invoke("run -n 3 --simulate mesh --keep-going --cwd",
+                               {scratch.path(), "sh", "-c", script, BOLTCCL_COMMAND});
+  INFO(result.output << result.errors);
+  const Json report = Json::parse(read_file(scratch.path("out.json")));
+  CHECK(field_of_each(report["links"], "health") == Words{"dead", "untested", "untested"});
+}
+
+TEST_CASE("a cable that crawls is slow, and not dead", "[.][full]") {
+  const auto result = examine(mesh_with(2, R"({"kind": "slow", "value": 1000, "after": 160})"));
+  INFO(result.output << result.errors);
+  CHECK(result.status == 1);
+  CHECK(field_of_each(result.report["links"], "health") == Words{"slow"});
+}
+
+TEST_CASE("a low rate that the wire does not explain gets a remark") {
+  // Posts that take long stand for a busy processor.
+  const auto result = examine(Json::parse(R"({"hosts": 2, "cables": "mesh"})"), "--post-cost 200");
+  INFO(result.output << result.errors);
+  CHECK(result.status == 0);
+  CHECK(contains(result.output, "The speed is unproven on simulated-0 rdma_en2 to simulated-1"));
+  CHECK(contains(result.report["remarks"].dump(), "unproven"));
+}
+
+TEST_CASE("a probe that never returns does not stop the others") {
+  const Scratch scratch;
+  std::ofstream(scratch.path("line.json"))
+      << R"({"hosts": 3, "cables": [{"hosts": [0, 1]}, {"hosts": [1, 2]}]})";
+  REQUIRE(::mkfifo(scratch.path("wedged").c_str(), 0600) == 0);  // loading it blocks for ever
+  const Result result = invoke(
+      "run --simulate",
+      {scratch.path("line.json"), "sh", "-c",
+       R"([ $BOLTCCL_RANK != 0 ] || BOLTCCL_VERBS_LIBRARY=$1; exec "$0" ring-test --timeout 0.5)",
+       BOLTCCL_COMMAND, scratch.path("wedged")});
+  INFO(result.output << result.errors);
+  CHECK(result.status == 1);
+  CHECK(contains(result.output, "DEAD simulated-0 rdma_en2 to simulated-1 rdma_en2"));
+  CHECK(contains(result.output, "the probe got stuck"));
+  CHECK(contains(result.output, "1 of 2 cables sound"));
+}
+
+TEST_CASE("Ctrl-C cancels a long probe, which closes its link and blames nothing") {
+  const Scratch scratch;
+  // The probe would take 5 s, and the log shows when its link is open.
+  Invocation job(split("ring-test --simulate mesh --slow-down 2000 --timeout 60 --json " +
+                           scratch.path("out.json"),
+                       ' '),
+                 {.variables = {{"BOLTCCL_LOG", "1"}}});
+  job.await_errors("works, with");
+  job.signal(SIGINT);
+  const Result result = job.finish();
+  INFO(result.output << result.errors);
+  CHECK(result.signal == SIGINT);
+  CHECK(contains(result.errors, "closing the link of a cancelled probe"));
+  CHECK_FALSE(contains(result.errors, "the run fails"));  // as it does if a verbs object is left
+  const Json report = Json::parse(read_file(scratch.path("out.json")));
+  CHECK(field_of_each(report["findings"], "kind") == Words{"unfinished"});
 }
 
 TEST_CASE("a soak catches a plug that works loose, and ends when no cable is left") {

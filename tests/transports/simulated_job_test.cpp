@@ -87,13 +87,23 @@ TEST_CASE("the public probe reports on each cable, and a bad one harms nothing e
     tell(rank, 0);
     tell(1 - rank, 0);
     tell(1 - rank, 1);
+    // Streams that would go on for days are cut short, and then cancelled by one end.
+    probe.stream_bytes = std::uint64_t{1} << 50;
+    probe.longest_step = 0.02;
+    story += "cut: ";
+    tell(1 - rank, 1);
+    probe.longest_step = 0;
+    if (rank == 1)
+      probe.watch = [](void*, std::uint64_t progress) { return progress > 200 ? 1 : 0; };
+    tell(1 - rank, 1);
     probe.round_trips += rank;
     tell(1 - rank, 1);
     must(boltccl_barrier(comm, nullptr));
     return story;
   });
   for (const std::string& story : results) {
-    check_mentions(story, {"which is this rank", "the port is down", "sound 65536", "probes with"});
+    check_mentions(story, {"which is this rank", "the port is down", "\nsound 65536", "cut: sound",
+                           "was cancelled 65536", "probes with"});
   }
   CHECK(cluster.live_objects().total() == 0);
 }

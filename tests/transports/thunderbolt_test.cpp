@@ -171,5 +171,7 @@ TEST_CASE("the probe reports a sound cable's figures, and a bad one's fault") {
 
   pair.cluster.inject(
       {.kind = FaultKind::corrupt_frame, .host = 0, .after = 180, .times = 1, .value = 66});
-  for (const auto& report : probe()) check_mentions(report.error, {pair.end_name(1), "checksum"});
+  const auto reports = probe();
+  for (const auto& report : reports) check_mentions(report.error, {pair.end_name(1), "checksum"});
+  CHECK(reports[1].symptom == BOLTCCL_SYMPTOM_DAMAGE);
 }

@@ -8,7 +8,7 @@ boltccl_expose(boltccl_timing ${CMAKE_CURRENT_SOURCE_DIR})
 file(GLOB base_sources CONFIGURE_DEPENDS output.[ch]pp remote/*.[ch]pp)
 add_library(boltccl_command_base STATIC ${base_sources})
 boltccl_expose(boltccl_command_base ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(boltccl_command_base PUBLIC boltccl_platform)
+target_link_libraries(boltccl_command_base PUBLIC boltccl_platform boltccl_settings)
 
 # doctor and setup, which wait on hosts and not on the processor, so they are built to build quickly.
 file(GLOB doctor_sources CONFIGURE_DEPENDS doctor/*.[ch]pp setup/*.[ch]pp)
@@ -30,7 +30,7 @@ file(GLOB report_sources CONFIGURE_DEPENDS ring_test/*.[ch]pp page/*.[ch]pp
 add_library(boltccl_reports OBJECT ${report_sources})
 target_compile_options(boltccl_reports PRIVATE -O0)
 set_target_properties(boltccl_reports PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(boltccl_reports PUBLIC boltccl_launch nlohmann_json::nlohmann_json)
+target_link_libraries(boltccl_reports PUBLIC boltccl_doctor boltccl_launch nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp)
 list(FILTER sources EXCLUDE REGEX "/timing/[^/]*$")

@@ -16,6 +16,7 @@
 #include "command/plan/plan.hpp"
 #include "command/ring_test/flags.hpp"
 #include "command/status.hpp"
+#include "settings/launch.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -243,11 +244,11 @@ int dispatch(const Words& words) {
   if (setup_app->parsed()) return setup::run(setup_options);
   if (plan->parsed()) return run_plan(plan_options);
   if (ring_app->parsed()) {
-    if (!is_launched_rank()) settle_launch(ring_options.launch, true);
+    if (!settings::is_launched_rank()) settle_launch(ring_options.launch, true);
     return ring_test::run(ring_options, words);
   }
   if (bench->parsed()) {
-    if (!is_launched_rank()) settle_launch(bench_options.launch, true);
+    if (!settings::is_launched_rank()) settle_launch(bench_options.launch, true);
     return run_bench(bench_options, words);
   }
   if (!run->parsed()) refuse("name a command\n\n{}", app.help());

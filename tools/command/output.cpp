@@ -15,10 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view standard_output = "/dev/stdout";
+
 // A pipe or device, such as /dev/stdout, is written to and never replaced.
 bool is_stream(const std::string& path) {
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  return path == standard_output || fs::is_other(path, ignored);
 }
 
 // Follows symbolic links, so that they stay links.
@@ -55,6 +57,8 @@ void require_savable(const std::string& path) {
 }
 
 void save_file(const std::string& path, std::string_view contents) {
+  // Opened afresh, a file that it is redirected to would be written from its start.
+  if (path == standard_output) return print(contents);
   const std::string action = fmt::format("write '{}'", path);
   if (is_stream(path)) {
     const platform::Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "platform/fail.hpp"
+#include "thunderbolt/symptom.hpp"
 
 namespace boltccl::thunderbolt {
 namespace {
@@ -136,7 +136,7 @@ void Cable::send_label() {
 void Cable::inspect() {
   since_inspection_ = {};
   if (device_->is_plugged_in()) return;
-  fail(BOLTCCL_LINK_FAILED,
+  fail(BOLTCCL_SYMPTOM_UNPLUGGED,
        "the port went down. Check the cable and the other host, then restart the job");
 }
 
@@ -175,7 +175,7 @@ void Cable::watch_for_silence(Seconds elapsed) {
     watch.silence = heard || peer_cannot_send ? Seconds{} : watch.silence + elapsed;
     // A peer that stops just before a beat is due, and wakes just in time, keeps its cable.
     if (watch.silence > terms_.timeout + 3 * beat_interval(terms_.timeout)) {
-      fail(BOLTCCL_LINK_FAILED,
+      fail(BOLTCCL_SYMPTOM_SILENCE,
            "nothing arrived on the {} lane for {:g} s (BOLTCCL_TIMEOUT). Check that the other host "
            "is awake and the cable is seated, then restart the job",
            lane.name(), terms_.timeout.count());

@@ -42,15 +42,4 @@ std::string Conference::join(const std::string& own, const std::string& peer) co
   return fmt::format("{}{}{}", first, first.empty() || second.empty() ? "" : ". Also ", second);
 }
 
-std::string_view Conference::own_part(std::string_view failure) const {
-  const auto place_of = [&](const Endpoint& end) {
-    return failure.find(fmt::format("at {}, ", end_name(end)));
-  };
-  const std::size_t own = place_of(pairing_.self());
-  const std::size_t peer = place_of(pairing_.peer());
-  if (own == peer) return failure;  // it names neither
-  if (own == std::string_view::npos) return {};
-  return peer > own ? failure.substr(own, peer - own) : failure.substr(own);
-}
-
 }  // namespace boltccl::thunderbolt

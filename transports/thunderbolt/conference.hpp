@@ -6,7 +6,7 @@
 #include <string>
 #include <type_traits>
 
-#include "platform/fail.hpp"
+#include "thunderbolt/symptom.hpp"
 
 namespace boltccl::thunderbolt {
 
@@ -35,8 +35,8 @@ class Conference {
     return fmt::format("the cable from {} to {}", is_first() ? own : peer, is_first() ? peer : own);
   }
 
-  // What this end contributed to a failure that run() worded; empty if nothing.
-  [[nodiscard]] std::string_view own_part(std::string_view failure) const;
+  // What this end saw of the last step that failed at either end.
+  [[nodiscard]] boltccl_symptom_t symptom() const { return symptom_; }
 
   // Runs `step` and swaps its result, a plain struct or nothing, for the peer's. Only the pairing's
   // own errors pass through.
@@ -55,9 +55,11 @@ class Conference {
       }
     } catch (const Error& error) {
       own = error.what();
+      symptom_ = symptom_of(error);
     }
     const std::string peer = trade(std::as_bytes(std::span(&outcome.own, 1)),
                                    std::as_writable_bytes(std::span(&outcome.peer, 1)), own);
+    if (own.empty() && !peer.empty()) symptom_ = BOLTCCL_SYMPTOM_NONE;
     outcome.failed_ends = (own.empty() ? 0 : 1) + (peer.empty() ? 0 : 1);
     outcome.failure = join(own, peer);
     return outcome;
@@ -71,6 +73,7 @@ class Conference {
 
   Pairing& pairing_;
   std::size_t cable_;
+  boltccl_symptom_t symptom_ = BOLTCCL_SYMPTOM_NONE;
 };
 
 }  // namespace boltccl::thunderbolt

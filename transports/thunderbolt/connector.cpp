@@ -25,10 +25,8 @@ std::size_t first_bulk_slot(const std::string& device, const Options& options) {
   return std::bit_floor(std::min(options.largest_bulk_slot, device_table::bulk_ceiling(device)));
 }
 
-Attempt prove_cable(Pairing& pairing, std::size_t index, const Options& options,
-                    std::vector<std::string>* setbacks) {
-  Conference conference(pairing, index);
-  const std::string& device = pairing.self().devices[index];
+Attempt prove_cable(Pairing& pairing, Conference& conference, const std::string& device,
+                    const Options& options, const OnSetback& on_setback) {
   std::size_t bulk_bytes = first_bulk_slot(device, options);
   for (int rebuilds = 0;;) {
     Attempt attempt = attempt_cable(conference, device, options, bulk_bytes, pairing.timeout());
@@ -50,7 +48,7 @@ Attempt prove_cable(Pairing& pairing, std::size_t index, const Options& options,
         bulk_bytes = attempt.bulk_bytes > least_bulk_slot ? least_bulk_slot : 0;
         device_table::lower_bulk_ceiling(device, bulk_bytes);
     }
-    if (setbacks) setbacks->push_back(attempt.failure);
+    if (on_setback) on_setback(Fault(conference.symptom(), attempt.failure));
     pairing.log(fmt::format("rebuilding {}: {}", conference.cable_name(), attempt.failure));
   }
 }
@@ -72,7 +70,7 @@ std::unique_ptr<Transport> make_transport(const Options& options) {
 }
 
 std::unique_ptr<StripedLink> open_link(Pairing& pairing, const Options& options,
-                                       std::vector<std::string>* setbacks) {
+                                       const OnSetback& on_setback) {
   const Endpoint& self = pairing.self();
   const Endpoint& peer = pairing.peer();
   if (self.devices.empty() || self.devices.size() != peer.devices.size()) {
@@ -85,11 +83,13 @@ std::unique_ptr<StripedLink> open_link(Pairing& pairing, const Options& options,
   // No receive is posted until every cable is proved, so that a bad one leaves the rest releasable.
   std::vector<Cable> cables;
   for (std::size_t index = 0; index < self.devices.size(); ++index) {
-    const Attempt attempt = prove_cable(pairing, index, options, setbacks);
-    const std::string name = Conference(pairing, index).cable_name();
+    Conference conference(pairing, index);
+    const Attempt attempt =
+        prove_cable(pairing, conference, self.devices[index], options, on_setback);
+    const std::string name = conference.cable_name();
     if (!attempt.cable) {
       for (Cable& cable : cables) cable.device().retire();
-      fail(BOLTCCL_LINK_FAILED, "cannot open {}: {}{}", name, attempt.failure,
+      fail(conference.symptom(), "cannot open {}: {}{}", name, attempt.failure,
            attempt.verdict == Verdict::small_failed ? after_failed_warm_up : "");
     }
     pairing.log(attempt.bulk_bytes == 0 ? name + " works, with the small lane alone"

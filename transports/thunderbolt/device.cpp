@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "platform/fail.hpp"
 #include "platform/rdma.hpp"
 #include "thunderbolt/device_table.hpp"
+#include "thunderbolt/symptom.hpp"
 
 namespace boltccl::thunderbolt {
 namespace {
@@ -232,7 +232,7 @@ void Device::connect(abi::Qp* queue_pair, const Route& route, std::uint32_t peer
         "addresses share a subnet of their own, and that the Thunderbolt Bridge is off";
     if (cause == EINVAL) fix = "Check that the port keeps its IPv4 address, and start again";
     if (cause == EBUSY || cause == ENOMEM) fix = free_the_device;
-    fail(BOLTCCL_LINK_FAILED, "cannot reach {} from {}{}. {}", dotted(route.peer),
+    fail(BOLTCCL_SYMPTOM_UNREACHABLE, "cannot reach {} from {}{}. {}", dotted(route.peer),
          dotted(route.own), explain(error), fix);
   }
 

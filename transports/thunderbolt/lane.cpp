@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "platform/fail.hpp"
+#include "thunderbolt/symptom.hpp"
 
 namespace boltccl::thunderbolt {
 namespace {
@@ -17,7 +17,8 @@ std::string_view status_name(int status) {
 }
 
 [[noreturn, gnu::cold]] void fail_message(const Lane& lane, std::string_view what) {
-  fail(BOLTCCL_LINK_FAILED, "on the {} lane, {}. Reseat or replace the cable", lane.name(), what);
+  fail(BOLTCCL_SYMPTOM_DAMAGE, "on the {} lane, {}. Reseat or replace the cable", lane.name(),
+       what);
 }
 
 }  // namespace

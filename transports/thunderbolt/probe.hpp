@@ -6,8 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
+#include "platform/clock.hpp"
 #include "thunderbolt/device.hpp"
 #include "thunderbolt/transport.hpp"
 
@@ -17,6 +19,10 @@ struct ProbeEffort {
   std::uint32_t round_trips = 1000;
   std::uint64_t stream_bytes = std::uint64_t{64} << 20;  // each way
   std::uint32_t curve_trips = 0;
+  Seconds longest_step{};  // 0 for no limit
+  // Asked often, with the report's progress. Once true at one end, it must stay so, and soon be
+  // true at the other.
+  std::function<bool(std::uint64_t)> should_stop = [](std::uint64_t) { return false; };
 };
 
 // The figures are those of boltccl_probe_t, and are zero for the steps that were not reached.
@@ -32,6 +38,9 @@ struct ProbeReport {
   boltccl_symptom_t symptom = BOLTCCL_SYMPTOM_NONE;
   std::uint32_t rebuilds = 0;
   std::uint64_t bytes_checked = 0;  // at this end
+  std::uint64_t progress = 0;       // pieces moved, and notes exchanged
+  bool is_cancelled = false;        // the same at both ends
+  bool is_left_open = false;  // it was told to stop, but the cable carried too little to close
 };
 
 // Opens the cable that the pairing names, exercises it each way with checked traffic, and closes

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "platform/fail.hpp"
+#include "thunderbolt/symptom.hpp"
 #include "thunderbolt/transport.hpp"
 
 namespace boltccl::thunderbolt {
@@ -30,8 +30,9 @@ std::size_t least_for(const Lane& bulk) {
   return (bulk.shape().slot_frames() - 1) * LaneShape::small().payload_bytes() + 1;
 }
 
-[[noreturn, gnu::cold]] void blame(const Cable& cable, std::string_view cause) {
-  fail(BOLTCCL_LINK_FAILED, "{}: {}", cable.terms().name, cause);
+[[noreturn, gnu::cold]] void blame(const Cable& cable, std::string_view cause,
+                                   boltccl_symptom_t symptom = BOLTCCL_SYMPTOM_DAMAGE) {
+  fail(symptom, "{}: {}", cable.terms().name, cause);
 }
 
 // Errors from below name no cable, since start-up words them differently.
@@ -40,7 +41,7 @@ auto on_cable(Cable& cable, Action action) {
   try {
     return action(cable);
   } catch (const Error& error) {
-    blame(cable, error.what());
+    blame(cable, error.what(), symptom_of(error));
   }
 }
 

@@ -32,7 +32,7 @@ class Round {
   }
 
   [[noreturn]] void fail_as_incomplete() const {
-    fail(BOLTCCL_LINK_FAILED, "{} test messages of {} KiB did not {}",
+    fail(BOLTCCL_SYMPTOM_SILENCE, "{} test messages of {} KiB did not {}",
          checked_ < total_ ? total_ - checked_ : total_ - lane_.sent() + lane_.unfinished(),
          lane_.shape().slot_bytes >> 10, checked_ < total_ ? "arrive" : "leave");
   }
@@ -49,7 +49,7 @@ class Round {
   void check_arrivals() {
     for (; const Label* label = lane_.front(); lane_.pop()) {
       if (!pattern_.matches(checked_++, 0, payload_of(*label))) {
-        fail(BOLTCCL_LINK_FAILED, "a test message of {} KiB arrived damaged",
+        fail(BOLTCCL_SYMPTOM_DAMAGE, "a test message of {} KiB arrived damaged",
              lane_.shape().slot_bytes >> 10);
       }
     }

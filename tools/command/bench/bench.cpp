@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <numeric>
 #include <set>
 
@@ -17,6 +18,7 @@
 #include "command/status.hpp"
 #include "command/timing/cpp_call.hpp"
 #include "platform/memory.hpp"
+#include "settings/launch.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -127,7 +129,10 @@ void allow_for_partial_sums(const std::vector<Host>& hosts, Sweep& sweep) {
 std::optional<Baseline> check_files(const BenchOptions& options, const Sweep& sweep) {
   require_reports_savable(options.json_path, options.html_path);
   if (options.compare_path.empty()) return {};
-  return load_baseline(options.compare_path, sweep);
+  if (!has_courier()) return load_baseline(options.compare_path, sweep);
+  Baseline baseline = load_baseline(copy_of_input().path(), sweep);
+  baseline.path = options.compare_path;
+  return baseline;
 }
 
 int run_sweep(const Communicator& comm, const BenchOptions& options, const Host& host) {
@@ -166,8 +171,8 @@ int run_sweep(const Communicator& comm, const BenchOptions& options, const Host&
   if (!speaks) return exit_sound;
   print(table_foot(report));
   if (baseline) print(comparison_text(*baseline, report));
-  if (!options.json_path.empty()) save_file(options.json_path, json_text(report));
-  if (!options.html_path.empty()) save_file(options.html_path, html_text(report, baseline));
+  if (!options.json_path.empty()) send_home(options.json_path, json_text(report));
+  if (!options.html_path.empty()) send_home(options.html_path, html_text(report, baseline));
   if (report.wrong() == 0) return exit_sound;
   complain(fmt::format("{} gave {} wrong elements", sweep.operation->name, report.wrong()));
   return exit_fault;
@@ -188,16 +193,19 @@ int join_as_rank(const BenchOptions& options) {
 int launch_ranks(const BenchOptions& options, const std::vector<std::string>& arguments) {
   const int ranks = options.launch.rank_count();
   const Sweep sweep = plan_sweep(options, ranks);
-  // Elsewhere, the ranks check these for themselves.
+  // Elsewhere, the ranks check this for themselves.
   if (!options.launch.hosts) require_memory(sweep.largest_bytes(), ranks);
-  if (ranks_share_our_files(options.launch)) check_files(options, sweep);
-  return run_job(job_of_this_program(options.launch, arguments));
+  check_files(options, sweep);
+  Job job = job_of_this_program(options.launch, arguments, {options.json_path, options.html_path});
+  if (!options.compare_path.empty())
+    job.input_path = std::filesystem::absolute(options.compare_path);
+  return run_job(job);
 }
 
 }  // namespace
 
 int run_bench(const BenchOptions& options, const std::vector<std::string>& arguments) {
-  return is_launched_rank() ? join_as_rank(options) : launch_ranks(options, arguments);
+  return settings::is_launched_rank() ? join_as_rank(options) : launch_ranks(options, arguments);
 }
 
 }  // namespace boltccl::command

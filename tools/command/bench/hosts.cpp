@@ -11,7 +11,6 @@
 #include "settings/settings.hpp"
 
 namespace boltccl::command {
-namespace {
 
 std::string gather_text(const Communicator& comm, const std::string& mine) {
   const std::uint64_t length = mine.size();
@@ -22,8 +21,6 @@ std::string gather_text(const Communicator& comm, const std::string& mine) {
   comm.all_gather(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)), {counts});
   return all;
 }
-
-}  // namespace
 
 Host inspect_this_host() {
   utsname names{};

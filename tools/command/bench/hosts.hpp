@@ -26,6 +26,9 @@ struct Host {
 // Called before joining, while the process still has one thread.
 Host inspect_this_host();
 
+// Collective. Every rank's text, end to end.
+std::string gather_text(const Communicator& comm, const std::string& mine);
+
 // Collective. Adds the name that the library uses and the links, and returns every rank's entry.
 std::vector<Host> gather_hosts(const Communicator& comm, Host mine);
 

@@ -2,14 +2,21 @@
 
 #include <unistd.h>
 
+#include <iostream>
+#include <sstream>
+
 #include "command/output.hpp"
 #include "command/status.hpp"
 #include "platform/process.hpp"
 
 namespace boltccl::command {
 
-Job job_of_this_program(const LaunchOptions& options, const std::vector<std::string>& arguments) {
+Job job_of_this_program(const LaunchOptions& options, const std::vector<std::string>& arguments,
+                        std::vector<std::string> reports) {
   Job job{options, {platform::executable_path()}, false};
+  std::erase(reports, "");
+  job.courier = std::make_shared<Courier>(reports);
+  job.options.variables.push_back(fmt::format("{}={}", courier_variable, job.courier->mark()));
   // The ranks get those variables by their environment, where `ps` does not show them.
   bool is_value = false;
   for (const std::string& word : arguments) {
@@ -28,10 +35,17 @@ void require_launched_ranks(const LaunchOptions& options, int launched) {
 }
 
 void require_reports_savable(const std::string& json_path, const std::string& html_path) {
+  if (has_courier()) return;
   if (!json_path.empty()) require_savable(json_path);
   if (html_path.empty()) return;
   if (html_path == json_path) refuse("--json and --html both name '{}'", html_path);
   require_savable(html_path);
+}
+
+platform::InheritedFile copy_of_input() {
+  std::ostringstream text;
+  text << std::cin.rdbuf();
+  return platform::InheritedFile(text.str());
 }
 
 }  // namespace boltccl::command

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 namespace boltccl::command::doctor {
@@ -31,21 +32,7 @@ bool is_neighbour(const Host& other, const Network& network) {
   });
 }
 
-}  // namespace
-
-EndAddress address_of(const End& end) {
-  if (const Interface* facts = end.host->interface(end.port->interface)) {
-    if (facts->addresses.empty()) return {true, {}, true};
-    return {true, facts->addresses.front(), true};
-  }
-  const Device* device = end.host->device(end.port->device());
-  if (device == nullptr || !device->lists_addresses) return {};
-  return {true, device->address, false};
-}
-
-Addressing addressing_of(const Cable& cable) {
-  const EndAddress a = address_of(cable.ends.front());
-  const EndAddress b = address_of(cable.ends.back());
+Addressing judge_pair(const Cable& cable, const EndAddress& a, const EndAddress& b) {
   if (a.is_missing() || b.is_missing()) return Addressing::missing;
   if (!a.known || !b.known) return Addressing::unknown;
   if (cable.ends.size() == 2 && (a.address->address == b.address->address ||
@@ -53,11 +40,49 @@ Addressing addressing_of(const Cable& cable) {
                                  (b.has_prefix && !b.address->holds(*a.address)))) {
     return Addressing::mismatched;
   }
-  return a.address->is_self_assigned() ? Addressing::self_assigned : Addressing::sound;
+  return a.address->is_self_assigned() || b.address->is_self_assigned() ? Addressing::self_assigned
+                                                                        : Addressing::sound;
 }
 
-std::string clash_at(const End& end) {
-  const std::optional<Network> own = address_of(end).address;
+// A port can have several addresses, such as a self-assigned one beside its given one.
+std::array<EndAddress, 2> best_pair(const Cable& cable) {
+  std::vector<std::array<EndAddress, 2>> pairs;
+  for (const EndAddress& a : addresses_of(cable.ends.front())) {
+    for (const EndAddress& b : addresses_of(cable.ends.back())) pairs.push_back({a, b});
+  }
+  const auto is_given = [](const EndAddress& one) {
+    return one.address && !one.address->is_self_assigned();
+  };
+  return *std::ranges::max_element(pairs, {}, [&](const std::array<EndAddress, 2>& pair) {
+    return std::pair(judge_pair(cable, pair[0], pair[1]), std::ranges::count_if(pair, is_given));
+  });
+}
+
+}  // namespace
+
+std::vector<EndAddress> addresses_of(const End& end) {
+  const Interface* facts = end.host->interface(end.port->interface);
+  const Device* device = end.host->device(end.port->device());
+  if (facts == nullptr && (device == nullptr || !device->lists_addresses)) return {EndAddress{}};
+  std::vector<EndAddress> all;
+  for (const Network& address : facts ? facts->addresses : device->addresses) {
+    all.push_back({true, address, facts != nullptr});
+  }
+  if (all.empty()) all.push_back({true, {}, facts != nullptr});
+  return all;
+}
+
+EndAddress address_of(const Cable& cable, const End& end) {
+  return best_pair(cable)[end.port == cable.ends.front().port ? 0 : 1];
+}
+
+Addressing addressing_of(const Cable& cable) {
+  const auto [a, b] = best_pair(cable);
+  return judge_pair(cable, a, b);
+}
+
+std::string clash_at(const Cable& cable, const End& end) {
+  const std::optional<Network> own = address_of(cable, end).address;
   for (const auto& [name, network] : addresses_up(*end.host)) {
     if (own && name != end.port->interface && network.overlaps(*own)) {
       return fmt::format("{} ({})", name, network.text());
@@ -68,14 +93,13 @@ std::string clash_at(const End& end) {
 
 std::optional<Network> control_address(const Cluster& cluster, const Host& host) {
   const std::vector<NamedAddress> choices = addresses_up(host);
-  if (choices.empty()) {
-    return host.reached_at && !host.reached_at->is_loopback() ? host.reached_at : std::nullopt;
-  }
+  const std::optional<Network>& login = host.reached_at.ipv4;
+  if (choices.empty()) return login && !login->is_loopback() ? login : std::nullopt;
   const auto merit = [&](const NamedAddress& choice) {
     const auto neighbours = std::ranges::count_if(cluster.hosts(), [&](const Host& other) {
       return &other != &host && is_neighbour(other, choice.network);
     });
-    const bool by_ssh = host.reached_at && host.reached_at->address == choice.network.address;
+    const bool by_ssh = login && login->address == choice.network.address;
     return std::tuple(!host.is_thunderbolt(choice.interface), !choice.network.is_self_assigned(),
                       neighbours, by_ssh, choice.interface.starts_with('e'));
   };

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "command/doctor/cluster.hpp"
 
@@ -15,14 +16,17 @@ struct EndAddress {
 
   [[nodiscard]] bool is_missing() const { return known && !address; }
 };
-// The port's own address, by its interface or else by its RDMA device.
-EndAddress address_of(const End& end);
+// The port's own addresses, by its interface or else by its RDMA device, with the primary one
+// first. If it has none, or they are unknown, one entry says so.
+std::vector<EndAddress> addresses_of(const End& end);
+// The one of those that serves the cable best. `end` is one of the cable's.
+EndAddress address_of(const Cable& cable, const End& end);
 
 enum class Addressing : std::uint8_t { unknown, missing, mismatched, self_assigned, sound };
 Addressing addressing_of(const Cable& cable);
 
 // Another interface of the same host whose network overlaps this end's, as "en0 (10.0.0.2/8)".
-std::string clash_at(const End& end);
+std::string clash_at(const Cable& cable, const End& end);
 
 // The address at which the other hosts are likeliest to reach `host`, whatever the cables do.
 std::optional<Network> control_address(const Cluster& cluster, const Host& host);

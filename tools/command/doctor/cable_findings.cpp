@@ -82,9 +82,11 @@ Verdict check_devices(const Cable& cable) {
 
 // For a cable whose addresses are in order as far as the interfaces show.
 Verdict check_address_use(const Cable& cable) {
-  const Words late = ends_where(cable, [](const End& end) {
+  const Words late = ends_where(cable, [&](const End& end) {
     const Device* device = end.host->device(end.port->device());
-    return device && device->active.value_or(false) && device->lists_addresses && !device->address;
+    return device && device->active.value_or(false) && device->lists_addresses &&
+           std::ranges::count(device->addresses, address_of(cable, end).address->address,
+                              &Network::address) == 0;
   });
   if (!late.empty()) {
     return fault_of(cable, "no-ipv4-gid",
@@ -97,11 +99,11 @@ Verdict check_address_use(const Cable& cable) {
                  "if jobs fail to connect, give both ports fixed addresses");
   }
   for (const End& end : cable.ends) {
-    const std::string clash = clash_at(end);
+    const std::string clash = clash_at(cable, end);
     if (clash.empty()) continue;
     return about(cable, Severity::warning, "subnet-clash",
                  fmt::format("{} uses {}, which overlaps {} on {}", cable.text(),
-                             address_of(end).address->text(), clash, end.host->name),
+                             address_of(cable, end).address->text(), clash, end.host->name),
                  "remove the cable's addresses and " + std::string(run_setup));
   }
   return {};
@@ -112,14 +114,14 @@ Verdict check_addresses(const Cable& cable) {
     case Addressing::unknown: return {};
     case Addressing::missing: {
       const Words bare =
-          ends_where(cable, [](const End& end) { return address_of(end).is_missing(); });
+          ends_where(cable, [&](const End& end) { return address_of(cable, end).is_missing(); });
       return fault_of(cable, "no-ipv4", "has no IPv4 address at " + listing(bare), run_setup);
     }
     case Addressing::mismatched:
       return fault_of(cable, "subnet-mismatch",
                       fmt::format("has addresses that cannot reach each other, {} and {}",
-                                  address_of(cable.ends[0]).address->text(),
-                                  address_of(cable.ends[1]).address->text()),
+                                  address_of(cable, cable.ends[0]).address->text(),
+                                  address_of(cable, cable.ends[1]).address->text()),
                       run_setup);
     default: return check_address_use(cable);
   }

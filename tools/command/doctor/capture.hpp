@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,8 +51,8 @@ struct HostCapture {
 };
 using Capture = std::vector<HostCapture>;
 
-// Runs every probe on every host at once, and gives up on each after `limit`.
-Capture gather(const Words& hosts, Seconds limit);
+// Runs the probes on every host at once, and gives up on each after `limit`.
+Capture gather(const Words& hosts, Seconds limit, std::span<const Probe> probes = probe::all);
 // What a script on a host gets on top of its own time, for logging in.
 inline constexpr Seconds login_time{20};
 

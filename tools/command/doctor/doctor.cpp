@@ -7,6 +7,7 @@
 
 #include "command/doctor/report.hpp"
 #include "command/output.hpp"
+#include "command/remote/host_list.hpp"
 #include "command/remote/shell.hpp"
 #include "command/status.hpp"
 
@@ -60,7 +61,7 @@ Survey survey(const Source& source) {
     refuse("--timeout takes 0.1 to {} seconds, not {}", longest_timeout, source.timeout);
   }
   Survey seen;
-  if (!source.hostfile.empty()) seen.hostfile = settings::Cabling::load(source.hostfile);
+  if (!source.hostfile.empty()) seen.hostfile = remote::load_hosts(source.hostfile);
   seen.capture = source.from.empty()
                      ? gather(hosts_to_visit(source, seen.hostfile), Seconds(source.timeout))
                      : load_capture(source.from);

@@ -22,7 +22,7 @@ inline CLI::Option* add_text_flag(CLI::App& app, const char* flag, std::string& 
 inline void add_source_flags(CLI::App& app, doctor::Source& source) {
   CLI::Option* hosts = add_text_flag(app, "--hosts", source.hosts, "A,B,...",
                                      "Hosts to reach over ssh (default: this machine alone)");
-  add_text_flag(app, "--hostfile", source.hostfile, "FILE", "The hosts of an MLX hostfile");
+  add_text_flag(app, "--hostfile", source.hostfile, "FILE", "An MLX hostfile or a list of hosts");
   add_text_flag(app, "--from", source.from, "DIR", "Read a capture, and connect to nothing")
       ->excludes(hosts);
   app.add_option("--timeout", source.timeout, "Give up on a probe after this (default 20)")

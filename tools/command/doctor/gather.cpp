@@ -47,10 +47,10 @@ report() {
 }
 )sh";
 
-std::string probing_script(const std::string& mark, Seconds limit) {
+std::string probing_script(const std::string& mark, Seconds limit, std::span<const Probe> probes) {
   std::string script = fmt::format("mark={} most={} files={}start timer sleep {:.3f}\n", mark,
                                    most_file_bytes, probing, limit.count());
-  for (const Probe& one : probe::all) script += fmt::format("start {} {}\n", one.file, one.command);
+  for (const Probe& one : probes) script += fmt::format("start {} {}\n", one.file, one.command);
   return script + "report\n";
 }
 
@@ -85,10 +85,11 @@ HostCapture read_reports(const std::string& name, const remote::Outcome& outcome
 
 }  // namespace
 
-Capture gather(const Words& hosts, Seconds limit) {
+Capture gather(const Words& hosts, Seconds limit, std::span<const Probe> probes) {
   const std::string mark = fmt::format("boltccl-{:x}", std::random_device()());
   std::vector<remote::Task> tasks;
-  for (const std::string& host : hosts) tasks.push_back({host, probing_script(mark, limit)});
+  for (const std::string& host : hosts)
+    tasks.push_back({host, probing_script(mark, limit, probes)});
   const std::vector<remote::Outcome> outcomes = remote::run_on_hosts(tasks, limit + login_time);
   Capture capture;
   for (std::size_t index = 0; index < hosts.size(); ++index) {

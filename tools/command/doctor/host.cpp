@@ -76,6 +76,11 @@ const Value* entry_of(const std::optional<std::map<std::string, Value>>& map,
 
 }  // namespace
 
+bool LoginEnd::is_held_by(const Interface& facts) const {
+  if (!ipv4) return has(facts.ipv6, ipv6);
+  return std::ranges::count(facts.addresses, ipv4->address, &Network::address) > 0;
+}
+
 Rdma Host::rdma() const {
   if (!is_mac()) return Rdma::not_a_mac;
   if (devices && !devices->empty() && rdma_enabled.value_or(true)) return Rdma::on;

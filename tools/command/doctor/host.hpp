@@ -36,13 +36,23 @@ struct Port {
 struct Device {
   std::optional<bool> active;
   bool lists_addresses = false;
-  std::optional<Network> address;
+  std::vector<Network> addresses;
 };
 
 struct Interface {
   bool up = false;
   std::vector<Network> addresses;
+  Words ipv6;     // each in its shortest form, without its zone
   Words members;  // of a bridge
+};
+
+// One end of an ssh connection.
+struct LoginEnd {
+  std::optional<Network> ipv4;
+  std::string ipv6;
+  std::string zone;  // the server's interface, for a link-local address
+
+  [[nodiscard]] bool is_held_by(const Interface& facts) const;
 };
 
 // A file that would have told something.
@@ -76,9 +86,8 @@ struct Host {
   std::optional<std::map<std::string, Device>> devices;
   std::optional<std::map<std::string, Interface>> interfaces;
   std::vector<Network> routes;
-  std::optional<Network> reached_at;  // by ssh
-  std::string reached_on;             // the interface, if that was at an IPv6 link-local address
-  std::optional<Network> reached_from;
+  LoginEnd reached_at;  // by ssh
+  LoginEnd reached_from;
   Words hung;  // verbs commands
   std::vector<Gap> gaps;
   const Host* same_as = nullptr;  // an earlier host with the same ports

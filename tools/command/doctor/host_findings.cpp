@@ -164,7 +164,8 @@ class HostExamination {
   void check_devices_alone() {
     if (!host_.devices) return;
     for (const auto& [name, device] : *host_.devices) {
-      if (!device.active.value_or(false) || !device.lists_addresses || device.address) continue;
+      if (!device.active.value_or(false) || !device.lists_addresses || !device.addresses.empty())
+        continue;
       add(Severity::fault, "no-ipv4", "has no IPv4 address on " + name,
           "give the port itself an address; `boltccl setup` prints the commands");
     }

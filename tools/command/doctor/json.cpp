@@ -26,9 +26,9 @@ Json place_json(const End& end) {
   return {{"host", end.host->name}, {"port", end.port ? Json(end.port->number) : Json()}};
 }
 
-Json end_json(const End& end) {
+Json end_json(const Cable& cable, const End& end) {
   const Device* device = end.host->device(end.port->device());
-  const std::optional<Network> address = address_of(end).address;
+  const std::optional<Network> address = address_of(cable, end).address;
   Json value = place_json(end);
   value["interface"] = or_null(end.port->interface);
   value["device"] = or_null(end.port->device());
@@ -87,7 +87,7 @@ Json entry_json(const settings::Cabling::Host& host) {
 std::string json_report(const Cluster& cluster, const Findings& findings) {
   const auto cable_json = [&](const Cable& cable) -> Json {
     const Finding* finding = finding_on(cable, findings);
-    return {{"ends", list_of(cable.ends, end_json)},
+    return {{"ends", list_of(cable.ends, [&](const End& end) { return end_json(cable, end); })},
             {"gbps", cable.gbps() > 0 ? Json(cable.gbps()) : Json()},
             {"state", finding ? finding->code : "ok"}};
   };

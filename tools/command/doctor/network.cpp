@@ -1,8 +1,10 @@
 #include "command/doctor/network.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "command/doctor/text.hpp"
 
@@ -36,6 +38,14 @@ std::string Network::text() const { return fmt::format("{}/{}", dotted(address),
 std::string dotted(std::uint32_t address) {
   return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 255, address >> 8 & 255,
                      address & 255);
+}
+
+std::string shortest_ipv6(std::string_view text) {
+  in6_addr address{};
+  const std::string bare(text.substr(0, text.find_first_of("%/")));
+  if (::inet_pton(AF_INET6, bare.c_str(), &address) != 1) return "";
+  std::array<char, INET6_ADDRSTRLEN> shortest{};
+  return ::inet_ntop(AF_INET6, &address, shortest.data(), shortest.size());
 }
 
 }  // namespace boltccl::command::doctor

@@ -33,4 +33,7 @@ struct Network {
 
 std::string dotted(std::uint32_t address);
 
+// An IPv6 address in the one form that compares, without any zone or prefix; "" if it is none.
+std::string shortest_ipv6(std::string_view text);
+
 }  // namespace boltccl::command::doctor

@@ -39,6 +39,19 @@ std::optional<Network> address_in(const Words& row) {
   return network;
 }
 
+std::optional<Network> mapped_ipv4(const std::string& word) {
+  constexpr std::string_view prefix = "::ffff:";
+  const std::string address = shortest_ipv6(word);
+  return address.starts_with(prefix) ? Network::parse(address.substr(prefix.size())) : std::nullopt;
+}
+
+LoginEnd login_end(const std::string& word) {
+  const std::size_t percent = word.find('%');
+  const std::optional<Network> ipv4 = Network::parse(word);
+  return {ipv4 ? ipv4 : mapped_ipv4(word), shortest_ipv6(word),
+          percent == std::string::npos ? "" : word.substr(percent + 1)};
+}
+
 }  // namespace
 
 bool read_port_names(const std::string& text, Host& host) {
@@ -79,8 +92,8 @@ bool read_device_states(const std::string& text, Host& host) {
     if (!row[0].starts_with("GID[")) continue;
     device->lists_addresses = true;
     for (const std::string& word : row) {
-      if (device->address || !word.starts_with("::ffff:")) continue;
-      device->address = Network::parse(word.substr(7, word.find(',') - 7));
+      if (const auto address = mapped_ipv4(word.substr(0, word.find(','))))
+        device->addresses.push_back(*address);
     }
   }
   return true;
@@ -97,6 +110,8 @@ bool read_interfaces(const std::string& text, Host& host) {
     }
     if (current == nullptr) continue;
     if (row[0] == "member:") current->members.push_back(row[1]);
+    if (row[0] == "inet6" && !shortest_ipv6(row[1]).empty())
+      current->ipv6.push_back(shortest_ipv6(row[1]));
     if (row[0] != "inet") continue;
     if (const auto address = address_in(row)) current->addresses.push_back(*address);
   }
@@ -156,12 +171,10 @@ bool read_routes(const std::string& text, Host& host) {
 bool read_login(const std::string& text, Host& host) {
   for (const Words& row : rows_of(text)) {
     if (row.size() != 5) continue;
-    host.reached_from = Network::parse(row[0]);
-    host.reached_at = Network::parse(row[2]);
-    if (const std::size_t zone = row[2].find('%'); zone != std::string::npos)
-      host.reached_on = row[2].substr(zone + 1);
+    host.reached_from = login_end(row[0]);
+    host.reached_at = login_end(row[2]);
   }
-  return host.reached_at || !host.reached_on.empty();
+  return host.reached_at.ipv4 || !host.reached_at.ipv6.empty();
 }
 
 }  // namespace boltccl::command::doctor

@@ -1,11 +1,14 @@
 #include "command/launch/input.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <thread>
+
+#include "platform/fail.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -26,11 +29,17 @@ void copy_terminal(const platform::Descriptor& to) {
 
 }  // namespace
 
-Input::Input(bool wanted) : wanted_(wanted) {
-  if (wanted && ::isatty(STDIN_FILENO)) typed_ = platform::make_pipe();
+Input::Input(bool wanted, const std::string& path) : wanted_(wanted) {
+  if (!path.empty()) {
+    file_ = platform::Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file_) fail_system(fmt::format("read '{}'", path));
+  } else if (wanted && ::isatty(STDIN_FILENO)) {
+    typed_ = platform::make_pipe();
+  }
 }
 
 int Input::descriptor() const {
+  if (file_) return file_.get();
   if (!wanted_) return -1;
   return typed_.read ? typed_.read.get() : STDIN_FILENO;
 }

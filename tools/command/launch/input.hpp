@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "platform/process.hpp"
 
 namespace boltccl::command {
@@ -8,7 +10,8 @@ namespace boltccl::command {
 // pipe, since only the launcher's own process group may read it.
 class Input {
  public:
-  explicit Input(bool wanted);
+  // With a `path`, it is that file.
+  Input(bool wanted, const std::string& path);
 
   // What rank 0 reads; negative for nothing.
   [[nodiscard]] int descriptor() const;
@@ -17,6 +20,7 @@ class Input {
 
  private:
   bool wanted_;
+  platform::Descriptor file_;
   platform::Pipe typed_;
 };
 

@@ -33,8 +33,9 @@ void plug_closed_streams() {
 Outcome supervise(const Job& job, const Signals& signals, Crew& crew, Input& input,
                   LineRelay& relay) {
   input.start();
+  relay.divert(job.courier);
   relay.start();
-  return Supervisor(signals, crew, relay, job.keep_going).finish();
+  return Supervisor(signals, crew, relay, job).finish();
 }
 
 Outcome run_here(const Job& job) {
@@ -49,7 +50,7 @@ Outcome run_here(const Job& job) {
 
   const Signals signals;
   LocalCrew crew(std::move(share));
-  Input input(job.reads_input);
+  Input input(job.reads_input, job.input_path);
   LineRelay relay;
   crew.start(signals, relay, input.descriptor(),
              [&](int rank, Variables& variables) { simulation.set_variables(rank, variables); });
@@ -60,7 +61,7 @@ Outcome run_here(const Job& job) {
 
 Outcome run_on_hosts(const Job& job) {
   const Signals signals;
-  Input input(job.reads_input);
+  Input input(job.reads_input, job.input_path);
   LineRelay relay;
   RemoteCrew crew(job, signals, relay, input.descriptor());
   return supervise(job, signals, crew, input, relay);
@@ -74,16 +75,10 @@ int run_job(const Job& job) {
   }
   plug_closed_streams();
   const Outcome outcome = job.options.hosts ? run_on_hosts(job) : run_here(job);
+  if (job.courier) job.courier->deliver();
   // A shell leaves its loop on Ctrl-C only if the command died of it.
   if (outcome.stop_signal != 0) std::raise(outcome.stop_signal);
   return outcome.status;
-}
-
-bool is_launched_rank() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-  constexpr std::array names = {"BOLTCCL_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "MLX_RANK",
-                                "JACCL_RANK"};
-  return std::ranges::any_of(names, is_set) || (is_set("RANK") && is_set("WORLD_SIZE"));
 }
 
 }  // namespace boltccl::command

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <thread>
@@ -54,6 +55,7 @@ class LineRelay::Pump {
   Descriptor keep_waiting;
   Descriptor finished;
   Descriptor broken;
+  std::shared_ptr<Courier> courier;
   std::array<Sink, 3> sinks{};  // by stream
   std::atomic<bool> lost_output = false;
   std::atomic<bool> has_finished = false;
@@ -106,7 +108,21 @@ class LineRelay::Pump {
     source.pipe = {};
   }
 
+  // Takes the courier's lines out of the first `length` bytes held, and returns how many are left.
+  std::size_t sift(std::string& held, std::size_t length) const {
+    for (std::size_t mark = 0; courier && (mark = held.find(courier->mark())) < length;) {
+      const std::size_t start = held.rfind('\n', mark) + 1;  // an agent may have added a tag
+      const std::size_t end = std::min(held.find('\n', mark), length - 1) + 1;
+      courier->take(std::string_view(held).substr(mark, end - mark).substr(courier->mark().size()));
+      held.erase(start, end - start);
+      length -= end - start;
+    }
+    return length;
+  }
+
   void pass_on(Source& source, std::size_t length) {
+    length = sift(source.held, length);
+    if (length == 0) return;
     const Source*& unfinished = unfinished_[source.sink];
     if (unfinished != nullptr && unfinished != &source) write(source.sink, "\n");
     if (unfinished != &source) source.mid_line = false;
@@ -155,6 +171,8 @@ void LineRelay::add(Descriptor pipe, int stream, const std::string& tag) {
   const char* line_ends = pump_->sinks[stream].is_terminal ? "\r\n" : "\n";
   pump_->sources.push_back({std::move(pipe), stream, tag, line_ends});
 }
+
+void LineRelay::divert(std::shared_ptr<Courier> courier) { pump_->courier = std::move(courier); }
 
 void LineRelay::start() {
   platform::Pipe notes = platform::make_pipe();

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "command/launch/courier.hpp"
 #include "platform/descriptor.hpp"
 
 namespace boltccl::command {
@@ -22,6 +23,8 @@ class LineRelay {
 
   // The lines from `pipe` go to standard output or error, as `stream` says, each behind `tag`.
   void add(platform::Descriptor pipe, int stream, const std::string& tag);
+  // The lines that bear its mark go to `courier` instead.
+  void divert(std::shared_ptr<Courier> courier);
   // Called after the last add().
   void start();
 

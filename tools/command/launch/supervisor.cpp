@@ -37,6 +37,9 @@ void Supervisor::await_ranks() {
       escalate();
     } else if (stage_ == Stage::signalling && crew_.running().empty()) {
       return;
+    } else if (stage_ == Stage::running && job_.courier && job_.courier->ranks_are_stuck()) {
+      if (outcome_.status == exit_sound) outcome_.status = exit_fault;
+      enter(Stage::failed, grace);
     } else if (is_early && is_ready(relay_.broken())) {
       // The ranks meet the fault as if it were theirs. A reader such as `head` is no news.
       if (outcome_.status == exit_sound) {
@@ -92,7 +95,7 @@ void Supervisor::record(const Departure& departure) {
     relay_.note(fmt::format("rank {} {}", departure.rank, departure.how));
   }
   if (is_first) outcome_.status = departure.status;
-  if (!keep_going_ && stage_ == Stage::running) enter(Stage::failed, grace);
+  if (!job_.keep_going && stage_ == Stage::running) enter(Stage::failed, grace);
 }
 
 void Supervisor::interrupt(int number) {

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "command/launch/crew.hpp"
+#include "command/launch/job.hpp"
 #include "command/launch/line_relay.hpp"
 #include "command/launch/signals.hpp"
 
@@ -18,9 +19,8 @@ struct Outcome {
 // panic when a process dies with receives posted, and only then sends ever harsher signals.
 class Supervisor {
  public:
-  // With `keep_going`, one rank's failure does not stop the rest.
-  Supervisor(const Signals& signals, Crew& crew, LineRelay& relay, bool keep_going)
-      : signals_(signals), crew_(crew), relay_(relay), keep_going_(keep_going) {}
+  Supervisor(const Signals& signals, Crew& crew, LineRelay& relay, const Job& job)
+      : signals_(signals), crew_(crew), relay_(relay), job_(job) {}
 
   // Returns when every rank has ended and its output has been delivered.
   Outcome finish();
@@ -41,7 +41,7 @@ class Supervisor {
   const Signals& signals_;
   Crew& crew_;
   LineRelay& relay_;
-  bool keep_going_;
+  const Job& job_;
   Outcome outcome_;
   Stage stage_ = Stage::running;
   Deadline deadline_;

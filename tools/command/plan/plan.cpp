@@ -13,7 +13,7 @@
 #include "command/status.hpp"
 #include "command/timing/operations.hpp"
 #include "platform/inherited_file.hpp"
-#include "settings/variables.hpp"
+#include "settings/settings.hpp"
 
 namespace boltccl::command {
 namespace {
@@ -43,10 +43,7 @@ class Plan {
     config.transport = launch.transport.c_str();
     config.algorithm = options.algorithm.c_str();
     config.hostfile = hostfile.c_str();
-    const bool has_hosts =
-        options.hostfile ||
-        (!simulated &&
-         settings::find_variable({"BOLTCCL_HOSTFILE", "JACCL_IBV_DEVICES", "MLX_IBV_DEVICES"}));
+    const bool has_hosts = options.hostfile || (!simulated && settings::has_hostfile_variable());
     boltccl_plan_t plan = nullptr;
     require(boltccl_plan_create(&plan, has_hosts ? launch.ranks.value_or(0) : launch.rank_count(),
                                 simulated ? 1 : 0, &config));

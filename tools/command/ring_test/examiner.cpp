@@ -18,26 +18,26 @@ constexpr int repeats = 3;
 // Every probe builds queue pairs, which puts a driver at some risk, so a soak makes long ones.
 constexpr int soak_factor = 16;
 constexpr int most_traces = 24;
+constexpr double longest_step = 0.5;  // seconds; a sound cable needs a thirtieth of it
+
+using Effort = boltccl_probe_t;
 
 Effort effort_for(const Survey& survey, int factor) {
-  Effort effort;
-  boltccl_probe_t& probe = effort.probe;
-  probe.timeout = survey.options.timeout;
-  double slowest_rate = 0.5e9;  // bytes a second that still end within the limit
+  Effort effort = BOLTCCL_PROBE_INIT;
+  effort.timeout = survey.options.timeout;
+  effort.longest_step = longest_step * factor;
   if (survey.clock.simulated()) {
-    probe.round_trips = 15;
-    probe.stream_bytes = (survey.clock.slowdown() > 100 ? 4 : 8) * mebibyte;
-    slowest_rate /= survey.clock.slowdown();
+    effort.round_trips = 15;
+    effort.stream_bytes = (survey.clock.slowdown() > 100 ? 4 : 8) * mebibyte;
+    // A step that is cut too soon leaves the curve without its large sizes.
+    effort.longest_step *= std::max(1.0, survey.clock.slowdown() / 100);
   } else if (survey.has_cables()) {
-    probe.stream_bytes = 128 * mebibyte;
+    effort.stream_bytes = 128 * mebibyte;
   } else {
-    probe.round_trips = 101;
-    probe.stream_bytes = 8 * mebibyte;
-    slowest_rate = 2e6;
+    effort.round_trips = 101;
+    effort.stream_bytes = 8 * mebibyte;
   }
-  probe.stream_bytes *= factor;
-  const auto bytes = static_cast<double>(2 * probe.stream_bytes + 48 * mebibyte);
-  effort.limit = Seconds(5 + 4 * probe.timeout + bytes / slowest_rate);
+  effort.stream_bytes *= factor;
   return effort;
 }
 
@@ -50,9 +50,12 @@ class Examiner {
         progress_(team.speaks() && (survey.options.progress || ::isatty(STDERR_FILENO) != 0)) {}
 
   void run() {
+    if (!survey_.bridge_loops.empty()) {
+      fail(BOLTCCL_ABORTED, "it sends nothing while a bridge is on in a loop");
+    }
     stage(fmt::format("each {} alone", survey_.noun()), working(), [&](const auto& links) {
       Effort first = effort_;
-      if (!survey_.options.html_path.empty()) first.probe.curve_trips = 3;
+      if (!survey_.options.html_path.empty()) first.curve_trips = 3;
       for (Link* link : links) probe({link}, first);
       trace_crossed_cables();
     });
@@ -95,8 +98,12 @@ class Examiner {
     }
   }
 
-  std::vector<Readings> ask_team(const std::vector<Ends>& links, const Effort& effort) {
+  void stop_if_told() const {
     if (team_.is_told_to_stop()) fail(BOLTCCL_ABORTED, "it was told to stop");
+  }
+
+  std::vector<Readings> ask_team(const std::vector<Ends>& links, const Effort& effort) {
+    stop_if_told();
     Stage& current = survey_.stages.back();
     progress_.show(fmt::format(
         "{}: {:.0f}{} s, {:.1f} GB checked, {} of {} {}s faulty", current.name, current.seconds,
@@ -116,6 +123,7 @@ class Examiner {
     std::vector<Readings> readings = ask_team(ends, effort);
     for (std::size_t index = 0; index < links.size(); ++index) {
       Link& link = *links[index];
+      if (count_of(readings[index], Reading::Outcome::cancelled) > 0) continue;
       record(link, readings[index], survey_.clock, loaded);
       if (passed(readings[index])) {
         unjudged_.emplace_back(&link, readings[index]);
@@ -124,16 +132,16 @@ class Examiner {
         announce(link);
       }
     }
+    stop_if_told();
     return readings;
   }
 
-  // A pulled cable can crash a rank, and then all of that rank's probes fail.
+  // A pulled cable can crash either end or both, and then all of their probes fail.
   [[nodiscard]] static bool explains_death(const Link& link, const Readings& readings,
                                            std::size_t probed) {
-    const auto saw_it = [](const Reading& each) {
-      return std::string_view(each.error.data()).find("port went down") != std::string_view::npos;
-    };
-    return !link.ends[0].device.empty() && (probed == 1 || std::ranges::any_of(readings, saw_it));
+    return !link.ends[0].device.empty() &&
+           (probed == 1 || count_of(readings, BOLTCCL_SYMPTOM_UNPLUGGED) > 0 ||
+            count_of(readings, Reading::Outcome::rank_lost) == 2);
   }
 
   void announce(Link& link) {
@@ -190,7 +198,7 @@ class Examiner {
       if (link.unreachable) loose.insert(loose.end(), {{&link, 0}, {&link, 1}});
     }
     Effort glance = effort_;
-    glance.probe.stream_bytes = 0;
+    glance.stream_bytes = 0;
     int traces = 0;
     for (const auto& [one, one_side] : loose) {
       for (const auto& [other, other_side] : loose) {
@@ -222,6 +230,10 @@ void examine(Team& team, Survey& survey) {
     Examiner(team, survey).run();
   } catch (const Error& error) {
     survey.cut_short = error.what();
+  }
+  // Such a link missed the later stages, and may be what crashed its rank.
+  for (Link& link : survey.links) {
+    if (link.health == Health::sound && !team.holds(link.ends)) link.health = Health::untested;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "command/ring_test/judge.hpp"
 #include "command/ring_test/report.hpp"
 
 namespace boltccl::command::ring_test {
@@ -64,10 +65,32 @@ Finding finding_on(const Survey& survey, const Link& link) {
   return finding;
 }
 
+// For the links that never reached a sound rate, though the wire was not seen to be the cause.
+std::optional<std::string> doubt_about_rates(const Survey& survey) {
+  std::vector<std::string> names;
+  double lowest = 0;
+  for (const Link& link : survey.links) {
+    const double rate = std::min(link.from[0].best_rate, link.from[1].best_rate);
+    if (link.health != Health::sound || rate >= least_sound_rate(survey, link)) continue;
+    lowest = names.empty() ? rate : std::min(lowest, rate);
+    names.push_back(link_name(survey, link));
+  }
+  if (names.empty()) return std::nullopt;
+  const bool is_all = names.size() > 1 && names.size() == survey.links.size();
+  return fmt::format(
+      "The speed is unproven on {}: as little as {:.2f} GB/s, which a busy processor could "
+      "explain. "
+      "Test again {}.",
+      is_all ? fmt::format("every {}", survey.noun()) : fmt::format("{}", fmt::join(names, ", ")),
+      lowest, survey.clock.simulated() ? "with a greater --slow-down" : "on idle hosts");
+}
+
 }  // namespace
 
 std::vector<Finding> findings(const Survey& survey) {
   std::vector<Finding> all;
+  for (const BridgeLoop& loop : survey.bridge_loops)
+    all.push_back({"bridge-loop", loop.what, loop.fix});
   for (const Link& link : survey.links) {
     if (link.is_faulty()) all.push_back(finding_on(survey, link));
   }
@@ -92,6 +115,7 @@ std::vector<Finding> findings(const Survey& survey) {
 
 std::vector<std::string> remarks(const Survey& survey) {
   std::vector<std::string> all;
+  if (const auto doubt = doubt_about_rates(survey)) all.push_back(*doubt);
   std::map<std::uint64_t, std::vector<std::string>, std::greater<>> by_slot;
   for (const Link& link : survey.links) {
     if (!link.carries_data() || !link.opened) continue;

@@ -12,8 +12,10 @@ Json if_measured(double value) { return value > 0 ? Json(value) : Json(); }
 Json if_any(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json place_json(const Survey& survey, const End& end) {
-  return {
-      {"rank", end.rank}, {"host", survey.hosts[end.rank].name}, {"device", if_any(end.device)}};
+  return {{"rank", end.rank},
+          {"host", survey.hosts[end.rank].name},
+          {"port", end.port > 0 ? Json(end.port) : Json()},
+          {"device", if_any(end.device)}};
 }
 
 Json limits_json(const boltccl_probe_t& probe) {
@@ -77,6 +79,7 @@ std::string report_json(const Survey& survey) {
     file["findings"].push_back(
         {{"kind", finding.kind}, {"what", finding.what}, {"fix", finding.fix}});
   }
+  file["remarks"] = remarks(survey);
   return json_file_text(file);
 }
 

@@ -37,9 +37,7 @@ double usual_rate(const Survey& survey, const Link& except) {
 
 }  // namespace
 
-bool passed(const Readings& readings) {
-  return std::ranges::count(readings, Reading::Outcome::passed, &Reading::outcome) == 2;
-}
+bool passed(const Readings& readings) { return count_of(readings, Reading::Outcome::passed) == 2; }
 
 void record(Link& link, const Readings& readings, const timing::Clock& clock, bool loaded) {
   const boltccl_probe_t& first = readings[0].probe;
@@ -63,26 +61,25 @@ void record(Link& link, const Readings& readings, const timing::Clock& clock, bo
 }
 
 void blame(Link& link, const Readings& readings) {
-  const auto count = [&](boltccl_symptom_t symptom) {
-    return std::ranges::count(readings, symptom,
-                              [](const Reading& each) { return each.probe.symptom; });
-  };
-  const bool hung = std::ranges::count(readings, Reading::Outcome::hung, &Reading::outcome) > 0;
+  const auto count = [&](auto what) { return count_of(readings, what); };
+  const bool hung = count(Reading::Outcome::hung) > 0;
   boltccl_symptom_t at_receiver = BOLTCCL_SYMPTOM_NONE;  // if the fault has a direction
   link.health = Health::dead;
-  if (count(BOLTCCL_SYMPTOM_DAMAGE) > 0) {
+  if (link.leads_to[0] || link.leads_to[1]) {
+    link.health = Health::crossed;
+  } else if (count(BOLTCCL_SYMPTOM_DAMAGE) > 0) {
     link.health = Health::corrupting;
     at_receiver = BOLTCCL_SYMPTOM_DAMAGE;
   } else if (count(BOLTCCL_SYMPTOM_UNREACHABLE) > 0) {
     link.unreachable = true;
-  } else if (count(BOLTCCL_SYMPTOM_SILENCE) == 1 &&
-             std::ranges::count(readings, Reading::Outcome::failed, &Reading::outcome) == 2 &&
+  } else if (count(BOLTCCL_SYMPTOM_SILENCE) == 1 && count(Reading::Outcome::failed) == 2 &&
              count(BOLTCCL_SYMPTOM_NONE) == 1) {
     link.health = Health::one_way;
     at_receiver = BOLTCCL_SYMPTOM_SILENCE;
   }
 
-  link.error = hung ? "the probe did not return in time" : "the processes at both ends died";
+  link.error = hung ? "the probe got stuck, as it does in a wedged driver"
+                    : "the processes at both ends died";
   for (const int side : {1, 0}) {
     Direction& direction = link.from[1 - side];
     direction.at_fault =
@@ -93,17 +90,18 @@ void blame(Link& link, const Readings& readings) {
   }
 }
 
-Pace pace_of(const Survey& survey, const Link& link, const Reading& sender) {
-  if (!joins_two_hosts(survey, link)) return Pace::fast;
-  const double rate = gigabytes(sender.probe.send_rate, survey.clock);
+double least_sound_rate(const Survey& survey, const Link& link) {
+  if (!joins_two_hosts(survey, link)) return 0;
   const double usual = usual_rate(survey, link);
-  if (!survey.has_cables())
-    return rate < least_share_of_other_links * usual ? Pace::slow : Pace::fast;
+  if (!survey.has_cables()) return least_share_of_other_links * usual;
+  return std::max(least_share_of_nominal * cable_gigabytes_per_second,
+                  least_share_of_other_cables * std::min(usual, cable_gigabytes_per_second));
+}
 
-  const double least =
-      std::max(least_share_of_nominal * cable_gigabytes_per_second,
-               least_share_of_other_cables * std::min(usual, cable_gigabytes_per_second));
-  if (rate >= least) return Pace::fast;
+Pace pace_of(const Survey& survey, const Link& link, const Reading& sender) {
+  const double least = least_sound_rate(survey, link);
+  if (gigabytes(sender.probe.send_rate, survey.clock) >= least) return Pace::fast;
+  if (!survey.has_cables()) return Pace::slow;
   const double ceiling = gigabytes(sender.probe.send_ceiling, survey.clock);
   return ceiling > 0 && ceiling < least ? Pace::slow : Pace::unclear;
 }

@@ -14,6 +14,9 @@ void record(Link& link, const Readings& readings, const timing::Clock& clock, bo
 // Marks the link with the fault that a failed probe shows.
 void blame(Link& link, const Readings& readings);
 
+// In GB/s.
+double least_sound_rate(const Survey& survey, const Link& link);
+
 // What one probe says of the speed of one direction.
 enum class Pace : std::uint8_t { fast, unclear, slow };
 

@@ -53,6 +53,7 @@ class Conversation {
     while (bytes > 0) {
       const auto piece = message(messages_++, std::min<std::uint64_t>(bytes, longest));
       bytes -= piece.size();
+      if (probe_.watch) probe_.watch(probe_.context, messages_);
       if (sends) {
         comm_.send(piece, peer_);
         continue;

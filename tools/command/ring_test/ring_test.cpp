@@ -5,9 +5,10 @@
 #include "command/bench/relaunch.hpp"
 #include "command/output.hpp"
 #include "command/ring_test/examiner.hpp"
+#include "command/ring_test/plugs.hpp"
 #include "command/ring_test/report.hpp"
 #include "command/status.hpp"
-#include "settings/settings.hpp"
+#include "settings/launch.hpp"
 
 namespace boltccl::command::ring_test {
 namespace {
@@ -45,14 +46,17 @@ std::string choose_transport(const Options& options) {
 int publish(const Survey& survey) {
   const Options& options = survey.options;
   print(report_text(survey));
-  if (!options.json_path.empty()) save_file(options.json_path, report_json(survey));
-  if (!options.html_path.empty()) save_file(options.html_path, report_html(survey));
+  if (!options.json_path.empty()) send_home(options.json_path, report_json(survey));
+  if (!options.html_path.empty()) send_home(options.html_path, report_html(survey));
   return survey.is_sound() ? exit_sound : exit_fault;
 }
 
 int examine_as_rank(const Options& options) {
   const Host host = inspect_this_host();
   Survey survey{options, clock_of_rank(options.launch.simulation), choose_transport(options)};
+  // The ports of the host that runs a simulation have nothing to do with its cables.
+  const bool has_ports = survey.has_cables() && !survey.clock.simulated();
+  const doctor::HostCapture ports = has_ports ? look_at_own_ports() : doctor::HostCapture{};
   Communicator comm =
       Communicator::from_environment({survey.has_cables() ? "tcp" : survey.transport, ""});
   require_launched_ranks(options.launch, comm.size());
@@ -60,6 +64,7 @@ int examine_as_rank(const Options& options) {
   if (comm.rank() == 0) require_reports_savable(options.json_path, options.html_path);
   survey.hosts = gather_hosts(comm, host);
   survey.links = list_links(survey.hosts, survey.has_cables());
+  if (has_ports) identify_plugs(comm, ports, survey);
 
   Team team(std::move(comm), survey);
   examine(team, survey);
@@ -71,6 +76,7 @@ int examine_as_rank(const Options& options) {
     complain(error.what());
     status = exit_status_of(error);
   }
+  if (team.speaks() && team.anyone_hangs()) declare_ranks_stuck();
   // A probe that hangs is still using the communicator, which must then not be destroyed.
   if (team.has_hung_probes()) std::_Exit(status);
   return status;
@@ -80,12 +86,10 @@ int examine_as_rank(const Options& options) {
 
 int run(const Options& options, const std::vector<std::string>& arguments) {
   check_options(options);
-  if (is_launched_rank()) return examine_as_rank(options);
+  if (settings::is_launched_rank()) return examine_as_rank(options);
   check_ranks(options.launch.rank_count());
-  if (ranks_share_our_files(options.launch)) {
-    require_reports_savable(options.json_path, options.html_path);
-  }
-  Job job = job_of_this_program(options.launch, arguments);
+  require_reports_savable(options.json_path, options.html_path);
+  Job job = job_of_this_program(options.launch, arguments, {options.json_path, options.html_path});
   job.keep_going = true;  // a pulled cable can crash a rank
   const int status = run_job(job);
   return status > exit_usage ? exit_fault : status;

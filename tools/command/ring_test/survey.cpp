@@ -19,6 +19,8 @@ std::string Survey::host_name(int rank) const {
 }
 
 std::string Survey::end_name(const End& end) const {
+  if (end.port > 0)
+    return fmt::format("{} port {} ({})", host_name(end.rank), end.port, end.device);
   return end.device.empty() ? host_name(end.rank)
                             : fmt::format("{} {}", host_name(end.rank), end.device);
 }

@@ -21,6 +21,7 @@ std::string_view name_of(Health health);
 struct End {
   int rank = 0;
   std::string device;  // empty unless the link is a cable
+  unsigned port = 0;   // as macOS numbers it; 0 if unknown
 
   bool operator==(const End&) const = default;
 };
@@ -63,6 +64,11 @@ struct Stage {
   double seconds = 0;
 };
 
+struct BridgeLoop {
+  std::string what;
+  std::string fix;
+};
+
 struct Survey {
   const Options& options;
   timing::Clock clock;
@@ -71,6 +77,7 @@ struct Survey {
   std::vector<Link> links = {};
   std::vector<Stage> stages = {};
   std::vector<int> lost_ranks = {};
+  std::vector<BridgeLoop> bridge_loops = {};
   std::string cut_short = {};  // why the stages did not all run
 
   [[nodiscard]] bool has_cables() const { return transport == "thunderbolt"; }

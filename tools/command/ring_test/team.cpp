@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <future>
+#include <list>
+#include <memory>
 #include <numeric>
 #include <thread>
 
@@ -30,6 +33,7 @@ Reading take_reading(const Communicator& comm, int peer, const std::string& devi
   if (!device.empty()) {
     const auto result = boltccl_probe(comm.handle(), peer, device.c_str(), &reading.probe);
     if (result != BOLTCCL_SUCCESS) note_failure(boltccl_last_error());
+    if (result == BOLTCCL_ABORTED) reading.outcome = Outcome::cancelled;
     return reading;
   }
   try {
@@ -40,6 +44,52 @@ Reading take_reading(const Communicator& comm, int peer, const std::string& devi
   }
   return reading;
 }
+
+// One end of a probe, on a thread that can be left behind, since a call into a driver may never
+// return.
+class Errand {
+ public:
+  Errand(const Communicator& comm, int peer, std::string device, boltccl_probe_t probe) {
+    probe.context = pulse_.get();
+    probe.watch = [](void* context, std::uint64_t progress) {
+      auto& pulse = *static_cast<Pulse*>(context);
+      pulse.progress = progress;
+      return signalled || pulse.is_given_up ? 1 : 0;
+    };
+    std::packaged_task<Reading()> task(
+        [&comm, peer, device = std::move(device), probe, kept = pulse_] {
+          return take_reading(comm, peer, device, probe);
+        });
+    reading_ = task.get_future();
+    std::thread(std::move(task)).detach();
+  }
+
+  void await_next_look() const { reading_.wait_for(between_looks); }
+
+  // Empty while it is under way. It has hung when it makes no progress for `patience`. That is
+  // counted in looks, so time in which this process did not run at all is not held against it.
+  std::optional<Reading> look(Seconds patience) {
+    if (reading_.wait_for(Seconds::zero()) == std::future_status::ready) return reading_.get();
+    const std::uint64_t progress = pulse_->progress;
+    still_ = std::exchange(progress_, progress) == progress ? still_ + between_looks : Seconds{};
+    if (still_ < patience) return std::nullopt;
+    pulse_->is_given_up = true;
+    return Reading{Outcome::hung};
+  }
+
+ private:
+  static constexpr Seconds between_looks{0.05};
+
+  struct Pulse {
+    std::atomic<std::uint64_t> progress = 0;
+    std::atomic<bool> is_given_up = false;
+  };
+
+  std::shared_ptr<Pulse> pulse_ = std::make_shared<Pulse>();
+  std::future<Reading> reading_;
+  std::uint64_t progress_ = 0;
+  Seconds still_{};
+};
 
 }  // namespace
 
@@ -57,37 +107,30 @@ bool Team::holds(const Ends& ends) const {
       ends, [&](const End& end) { return std::ranges::count(members_, end.rank) > 0; });
 }
 
-// On a thread that can be left behind, since a call into a driver may never return.
-std::future<Reading> Team::start(const Ends& ends, int side, boltccl_probe_t probe) const {
-  const auto peer = std::ranges::find(members_, ends[1 - side].rank) - members_.begin();
-  std::packaged_task<Reading()> task(
-      [&comm = comms_.back(), peer, device = ends[side].device, probe] {
-        return take_reading(comm, static_cast<int>(peer), device, probe);
-      });
-  std::future<Reading> reading = task.get_future();
-  std::thread(std::move(task)).detach();
-  return reading;
-}
-
-std::vector<Readings> Team::probe(const std::vector<Ends>& links, const Effort& effort) {
+std::vector<Readings> Team::probe(const std::vector<Ends>& links, const boltccl_probe_t& effort) {
   std::vector<Readings> readings(links.size());
-  std::vector<std::pair<Reading*, std::future<Reading>>> running;
+  std::list<std::pair<Reading*, Errand>> running;
   for (std::size_t index = 0; index < links.size(); ++index) {
-    boltccl_probe_t probe = effort.probe;
+    boltccl_probe_t probe = effort;
     probe.tag = ++probes_;
     for (const int side : {0, 1}) {
       if (links[index][side].rank != rank_ || !holds(links[index])) continue;
-      running.emplace_back(&readings[index][side], start(links[index], side, probe));
+      const auto peer = std::ranges::find(members_, links[index][1 - side].rank) - members_.begin();
+      running.emplace_back(&readings[index][side], Errand(comms_.back(), static_cast<int>(peer),
+                                                          links[index][side].device, probe));
     }
   }
-  const Clock::time_point deadline = deadline_after(effort.limit);
-  for (auto& [reading, future] : running) {
-    if (future.wait_until(deadline) == std::future_status::ready) {
-      *reading = future.get();
-    } else {
-      reading->outcome = Outcome::hung;
-      has_hung_probes_ = true;
-    }
+  // Longer than any wait of the probe's own, so that a silent cable is named as that.
+  const Seconds patience(5 + 4 * effort.timeout);
+  while (!running.empty()) {
+    running.front().second.await_next_look();
+    running.remove_if([&](auto& each) {
+      const std::optional<Reading> reading = each.second.look(patience);
+      if (!reading) return false;
+      *each.first = *reading;
+      has_hung_probes_ = has_hung_probes_ || reading->outcome == Outcome::hung;
+      return true;
+    });
   }
 
   for (;;) {
@@ -114,7 +157,12 @@ void Team::share(const std::vector<Ends>& links, std::vector<Readings>& readings
         readings[link][side] = all[index][side];
     }
   }
-  told_to_stop_ = state[0] > 0;
+  const auto any_is = [&](Outcome outcome) {
+    return std::ranges::any_of(readings,
+                               [&](const Readings& pair) { return count_of(pair, outcome) > 0; });
+  };
+  told_to_stop_ = state[0] > 0 || any_is(Outcome::cancelled);
+  anyone_hangs_ = anyone_hangs_ || any_is(Outcome::hung);
   elapsed_ = Seconds(state[1]);
 }
 

@@ -3,9 +3,9 @@
 
 #include <boltccl/boltccl.hpp>
 
+#include <algorithm>
 #include <array>
 #include <deque>
-#include <future>
 #include <vector>
 
 #include "command/ring_test/survey.hpp"
@@ -15,7 +15,7 @@ namespace boltccl::command::ring_test {
 
 // What one end of a probe found. It travels as bytes.
 struct Reading {
-  enum class Outcome : std::uint8_t { rank_lost, passed, failed, hung };
+  enum class Outcome : std::uint8_t { rank_lost, passed, failed, hung, cancelled };
 
   Outcome outcome = Outcome::rank_lost;
   boltccl_probe_t probe = BOLTCCL_PROBE_INIT;
@@ -24,12 +24,17 @@ struct Reading {
 
 using Readings = std::array<Reading, 2>;
 
-struct Effort {
-  boltccl_probe_t probe = BOLTCCL_PROBE_INIT;
-  Seconds limit{};  // after which a probe counts as hung
-};
+inline auto count_of(const Readings& readings, Reading::Outcome outcome) {
+  return std::ranges::count(readings, outcome, &Reading::outcome);
+}
 
-// While it exists, SIGINT and SIGTERM only ask to stop, so that no probe dies with receives posted.
+inline auto count_of(const Readings& readings, boltccl_symptom_t symptom) {
+  return std::ranges::count(readings, symptom,
+                            [](const Reading& each) { return each.probe.symptom; });
+}
+
+// While it exists, SIGINT and SIGTERM only cancel the probes, so that no probe dies with receives
+// posted.
 class Team {
  public:
   Team(Communicator comm, Survey& survey);
@@ -38,18 +43,18 @@ class Team {
   ~Team();
 
   // Probes all of `links` at once. Ranks that die are added to the survey, and the rest carry on.
-  std::vector<Readings> probe(const std::vector<Ends>& links, const Effort& effort);
+  std::vector<Readings> probe(const std::vector<Ends>& links, const boltccl_probe_t& effort);
 
-  // These two are alike on every rank, as of the last probe.
+  // These three are alike on every rank, as of the last probe.
   [[nodiscard]] bool is_told_to_stop() const { return told_to_stop_; }
   [[nodiscard]] Seconds elapsed() const { return elapsed_; }
+  [[nodiscard]] bool anyone_hangs() const { return anyone_hangs_; }
 
   [[nodiscard]] bool speaks() const { return comms_.back().rank() == 0; }
   [[nodiscard]] bool holds(const Ends& ends) const;
   [[nodiscard]] bool has_hung_probes() const { return has_hung_probes_; }
 
  private:
-  [[nodiscard]] std::future<Reading> start(const Ends& ends, int side, boltccl_probe_t probe) const;
   void share(const std::vector<Ends>& links, std::vector<Readings>& readings);
   void shrink();
 
@@ -62,6 +67,7 @@ class Team {
   Seconds elapsed_{};
   bool told_to_stop_ = false;
   bool has_hung_probes_ = false;
+  bool anyone_hangs_ = false;
 };
 
 }  // namespace boltccl::command::ring_test

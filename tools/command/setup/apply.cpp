@@ -3,12 +3,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 
 #include "command/remote/parallel.hpp"
+#include "command/remote/shell.hpp"
 #include "command/setup/key.hpp"
 
 namespace boltccl::command::setup {
 namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// While it exists, a first request to stop is only noted, so that the undo can still be printed.
+class Interruptions {
+ public:
+  Interruptions() {
+    interrupted = 0;
+    struct sigaction note = {};
+    note.sa_handler = [](int) { interrupted = 1; };
+    note.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    for (std::size_t i = 0; i < numbers.size(); ++i) ::sigaction(numbers[i], &note, &before_[i]);
+  }
+  Interruptions(const Interruptions&) = delete;
+  Interruptions& operator=(const Interruptions&) = delete;
+  ~Interruptions() {
+    for (std::size_t i = 0; i < numbers.size(); ++i) ::sigaction(numbers[i], &before_[i], nullptr);
+  }
+
+ private:
+  static constexpr std::array numbers = {SIGINT, SIGTERM};
+  std::array<struct sigaction, numbers.size()> before_{};
+};
+
+// It was given up on, or ssh or a signal ended it, so it may have done its work all the same.
+bool is_doubtful(const remote::Outcome& outcome) {
+  return outcome.status.value_or(remote::ssh_failed) > 128;
+}
 
 std::string as_root(const std::string& command) {
   return "PATH=$PATH:/usr/sbin:/sbin; sudo -n " + command;
@@ -65,6 +96,7 @@ void run_round(const std::vector<Step>& round, Seconds limit, Applied& applied) 
     if (outcomes[index].status == 0) {
       applied.done.push_back(step);
     } else {
+      if (is_doubtful(outcomes[index])) applied.doubtful.push_back(step);
       applied.failures.push_back(
           fmt::format("`{}` failed on {}: {}", step.command, step.host, outcomes[index].cause()));
     }
@@ -73,10 +105,25 @@ void run_round(const std::vector<Step>& round, Seconds limit, Applied& applied) 
 
 }  // namespace
 
+std::string Applied::account(std::size_t planned) const {
+  std::string text = undo_of(done);
+  if (!doubtful.empty()) {
+    text += "\n# No word came back of the commands that these undo. Look whether they ran.\n" +
+            undo_of(doubtful);
+  }
+  return text +
+         fmt::format("\n# Ran {} of {} commands{}.\n", done.size(), planned,
+                     doubtful.empty() ? "" : fmt::format(", and perhaps {} more", doubtful.size()));
+}
+
 Applied apply_steps(const std::vector<Step>& steps, Seconds limit) {
-  Applied applied{{}, check_sudo(steps, limit)};
+  Applied applied{{}, {}, check_sudo(steps, limit)};
   std::vector<Step> left = steps;
-  while (!left.empty() && applied.failures.empty()) run_round(take_round(left), limit, applied);
+  const Interruptions interruptions;
+  while (!left.empty() && applied.failures.empty()) {
+    run_round(take_round(left), limit, applied);
+    if (interrupted != 0) applied.failures.emplace_back("it was told to stop");
+  }
   return applied;
 }
 

@@ -29,10 +29,10 @@ class Subnets {
         held_.insert(held_.end(), facts.addresses.begin(), facts.addresses.end());
       }
       for (const auto& [name, device] : host.devices.value_or(Devices())) {
-        if (device.address) held_.push_back(*device.address);
+        held_.insert(held_.end(), device.addresses.begin(), device.addresses.end());
       }
       avoided_.insert(avoided_.end(), host.routes.begin(), host.routes.end());
-      if (host.reached_from) avoided_.push_back({host.reached_from->address, 24});
+      if (host.reached_from.ipv4) avoided_.push_back({host.reached_from.ipv4->address, 24});
     }
     avoided_.insert(avoided_.end(), held_.begin(), held_.end());
   }
@@ -78,28 +78,36 @@ std::string set_address(const std::string& interface, const Network& network) {
                      dotted(network.mask()));
 }
 
-void note_hazard(const Host& host, const std::string& interface, Plan& plan) {
+// A connection is cut at either of its ends: where ssh arrives, or where this command runs.
+void note_hazard(const Cluster& cluster, const Host& host, const std::string& interface,
+                 Plan& plan) {
   const doctor::Interface* facts = host.interface(interface);
-  const bool by_ipv4 =
-      facts != nullptr && host.reached_at &&
-      std::ranges::count(facts->addresses, host.reached_at->address, &Network::address) > 0;
-  if (!by_ipv4 && host.reached_on != interface) return;
-  plan.hazards.push_back(fmt::format(
-      "ssh reaches {} through {}, and changing that would cut it off; use its Ethernet or Wi-Fi "
-      "address, or type the commands at that Mac",
-      host.name, interface));
+  const auto is_here = [&](const doctor::LoginEnd& end) {
+    return facts != nullptr && end.is_held_by(*facts);
+  };
+  for (const Host& reached : cluster.hosts()) {
+    const doctor::LoginEnd& server = host.reached_at;
+    const bool arrives = server.zone.empty() ? is_here(server) : server.zone == interface;
+    if (&reached == &host ? !arrives : !is_here(reached.reached_from)) continue;
+    plan.hazards.push_back(
+        fmt::format("ssh reaches {} through {}{}, and changing that would cut it off; use its "
+                    "Ethernet or Wi-Fi "
+                    "address, or type the commands at that Mac",
+                    reached.name, interface, &reached == &host ? "" : " of " + host.name));
+  }
 }
 
-void plan_address(const Cable& cable, const End& end, const Network& network, Plan& plan) {
+void plan_address(const Cluster& cluster, const Cable& cable, const End& end,
+                  const Network& network, Plan& plan) {
   const std::string& interface = end.port->interface;
-  const doctor::EndAddress old = doctor::address_of(end);
+  const doctor::EndAddress old = doctor::addresses_of(end).front();  // which ifconfig replaces
   const std::string undo =
       old.address && old.has_prefix
           ? set_address(interface, *old.address)
           : fmt::format("ifconfig {} inet {} -alias", interface, dotted(network.address));
   plan.steps.push_back(
       {Stage::address, end.host->name, cable.text(), set_address(interface, network), undo});
-  note_hazard(*end.host, interface, plan);
+  note_hazard(cluster, *end.host, interface, plan);
 }
 
 // A slow cable gets addresses too, since TCP can use it.
@@ -109,7 +117,7 @@ bool needs_addresses(const Cable& cable) {
          state != Addressing::sound && state != Addressing::self_assigned;
 }
 
-void plan_addresses(const Cable& cable, Subnets& subnets, Plan& plan) {
+void plan_addresses(const Cluster& cluster, const Cable& cable, Subnets& subnets, Plan& plan) {
   for (const End& end : cable.ends) {
     if (!end.port->interface.empty()) continue;
     plan.obstacles.push_back(fmt::format("the interface of {} is unknown without its line in {}",
@@ -118,14 +126,15 @@ void plan_addresses(const Cable& cable, Subnets& subnets, Plan& plan) {
   }
   for (const int side : {0, 1}) {
     const End& end = cable.ends[side];
-    const auto partner = subnets.partner_of(doctor::address_of(cable.ends[1 - side]).address);
-    if (partner && !doctor::address_of(end).address)
-      return plan_address(cable, end, *partner, plan);
+    const auto partner =
+        subnets.partner_of(doctor::address_of(cable, cable.ends[1 - side]).address);
+    if (partner && !doctor::address_of(cable, end).address)
+      return plan_address(cluster, cable, end, *partner, plan);
   }
   Network address = subnets.take();
   for (const End& end : cable.ends) {
     ++address.address;
-    plan_address(cable, end, address, plan);
+    plan_address(cluster, cable, end, address, plan);
   }
 }
 
@@ -141,7 +150,7 @@ void plan_bridges(const Cluster& cluster, const Host& host, Plan& plan) {
     plan.steps.push_back(
         {Stage::bridge, host.name, "the Thunderbolt bridge, which floods a loop of cables",
          fmt::format("ifconfig {} down", bridge), fmt::format("ifconfig {} up", bridge)});
-    note_hazard(host, bridge, plan);
+    note_hazard(cluster, host, bridge, plan);
   }
 }
 
@@ -169,7 +178,7 @@ void plan_network(const Cluster& cluster, const std::optional<Network>& pool, Pl
   }
   Subnets subnets(cluster, pool);
   for (const Cable& cable : cluster.cables()) {
-    if (needs_addresses(cable)) plan_addresses(cable, subnets, plan);
+    if (needs_addresses(cable)) plan_addresses(cluster, cable, subnets, plan);
   }
 }
 

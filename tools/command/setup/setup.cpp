@@ -77,8 +77,7 @@ int carry_out(const Plan& plan, const Options& options) {
     return report_failures({"changed nothing, for the reasons at the top"});
   }
   const Applied applied = apply_steps(plan.steps, time_limit(options));
-  print(undo_of(applied.done));
-  print(fmt::format("\n# Ran {} of {} commands.\n", applied.done.size(), plan.steps.size()));
+  print(applied.account(plan.steps.size()));
   if (!applied.failures.empty()) return report_failures(applied.failures);
 
   // A command can succeed and still not take effect.
