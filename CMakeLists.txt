@@ -6,6 +6,7 @@ option(BOLTCCL_SHARED "Build libboltccl as a shared library" ON)
 option(BOLTCCL_TOOLS "Build the boltccl command and the simulator" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_MPI "Build libboltccl_mpi, for MPI programs and MLX" ${PROJECT_IS_TOP_LEVEL})
 option(BOLTCCL_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(BOLTCCL_PYTHON "Build the Python module, as pip does" OFF)
 option(BOLTCCL_WERROR "Treat compiler warnings as errors" OFF)
 set(BOLTCCL_SKIPPED_SUITES "" CACHE STRING "Folders of tests/ to leave out")
 

@@ -1,3 +1,6 @@
 if(BOLTCCL_MPI)
   add_subdirectory(mpi)
 endif()
+if(BOLTCCL_PYTHON)
+  add_subdirectory(python)
+endif()

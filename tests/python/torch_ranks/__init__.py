@@ -1,0 +1,1 @@
+"""Tests that every rank of a job of three runs, in step."""

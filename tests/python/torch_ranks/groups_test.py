@@ -1,0 +1,99 @@
+"""Messages, sub-groups, futures and timeouts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch.testing import assert_close
+
+MOMENT = timedelta(seconds=0.2)
+
+
+def test_any_source_and_tags(rank: int) -> None:
+    got = torch.zeros(2, 3).T
+    if rank == 0:
+        for tag in (2, 1):
+            assert dist.recv(got, tag=tag) == tag
+            assert (got == tag).all()
+        words = [None]
+        dist.recv_object_list(words, src=2)
+        assert words == ["hello"]
+    else:
+        dist.send(got + rank, dst=0, tag=rank)
+    if rank == 2:
+        dist.send_object_list(["hello"], dst=0)
+
+
+def test_a_ring_of_large_messages(rank: int) -> None:
+    got = torch.zeros(1 << 20)
+    sending = dist.P2POp(dist.isend, got + rank, (rank + 1) % 3)
+    for work in dist.batch_isend_irecv([sending, dist.P2POp(dist.irecv, got, (rank - 1) % 3)]):
+        work.wait()
+    assert (got == (rank - 1) % 3).all()
+
+
+@pytest.mark.parametrize("backend", [None, "cpu:boltccl"])
+def test_sub_groups(rank: int, backend: str | None) -> None:
+    group = dist.new_group([0, 2], backend=backend)
+    if rank == 1:
+        return
+    value = torch.tensor([rank + 1])
+    dist.all_reduce(value, group=group)
+    assert value == 4
+    if rank == 2:
+        dist.send(value, dst=0, group=group)
+    else:
+        assert dist.recv(value, group=group) == 2
+    dist.destroy_process_group(group)
+
+
+def test_a_callback_may_wait_for_another_collective(rank: int) -> None:
+    def again(done: Any) -> Any:
+        return dist.all_reduce(done.value()[0], async_op=True).get_future().wait()[0]
+
+    first = dist.all_reduce(torch.ones(1 << 18), async_op=True).get_future()
+    assert_close(first.then(again).wait(), torch.full((1 << 18,), 9.0))
+
+
+def test_a_timed_wait_leaves_the_call_running(rank: int) -> None:
+    got = torch.zeros(1)
+    work = dist.irecv(got, src=(rank + 1) % 3)
+    with pytest.raises(TimeoutError):
+        work.wait(timedelta(milliseconds=10))
+    dist.monitored_barrier()
+    dist.send(torch.ones(1), dst=(rank - 1) % 3)
+    assert work.wait() and got == 1
+
+
+def reduce_one(group: dist.ProcessGroup, async_op: bool = True) -> Any:
+    return dist.all_reduce(torch.ones(1), group=group, async_op=async_op)
+
+
+@pytest.mark.parametrize(
+    "stall",
+    [
+        lambda group: reduce_one(group, async_op=False),
+        lambda group: reduce_one(group).wait(),
+        lambda group: reduce_one(group).get_future().wait(),
+        lambda group: dist.barrier(group, timeout=MOMENT),
+        lambda group: dist.monitored_barrier(group, MOMENT),
+    ],
+)
+def test_the_timeout_names_who_is_awaited(rank: int, stall: Callable[[Any], object]) -> None:
+    group = dist.new_group()
+    group.set_timeout(MOMENT)
+    if rank == 0:
+        with pytest.raises(RuntimeError, match=r"(?s)0\.2 s.*waiting for rank"):
+            stall(group)
+    dist.barrier()
+    dist.destroy_process_group(group)
+
+
+def test_the_timeout_of_new_group_holds(rank: int) -> None:
+    backend = dist.new_group(timeout=timedelta(seconds=45))._get_backend(torch.device("cpu"))
+    assert backend.communicator.deadline == 45
