@@ -6,6 +6,7 @@ Its all-reduce is in place.
 from __future__ import annotations
 
 import os
+import sys
 from functools import partial
 
 import torch
@@ -41,6 +42,9 @@ def join(backend: str) -> None:
         dist.init_process_group(backend)
         return
     rank, size = int(os.environ["BOLTCCL_RANK"]), int(os.environ["BOLTCCL_WORLD_SIZE"])
+    if os.environ["BOLTCCL_COORDINATOR"].startswith("127."):
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    torch.set_num_threads(1)  # as torchrun does
     store = f"tcp://{os.environ['BOLTCCL_COORDINATOR']}"
     dist.init_process_group(backend, store, rank=rank, world_size=size)
 

@@ -16,6 +16,16 @@ fail() {
 
 quietly() { "$@" >"$scratch/log" 2>&1 || fail "$* $(cat "$scratch/log")"; }
 
+# The tree as it is now, committed to a repository of its own.
+repository=$scratch/repository
+make_repository() {
+  quietly git init "$repository"
+  quietly git -C "$source_folder" --git-dir="$repository/.git" --work-tree=. add --all
+  quietly git -C "$repository" -c user.name=test -c user.email=test@localhost \
+    -c commit.gpgSign=false commit --message Snapshot
+  quietly git -C "$repository" checkout .
+}
+
 # Apart from the language standard, one include folder is all that a user's compiler may be given.
 check_nothing_leaks() {
   local flags

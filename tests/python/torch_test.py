@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import re
 import socket
 import sys
 import textwrap
@@ -33,8 +34,8 @@ def test_three_ranks_pass_their_suite() -> None:
 
 
 def test_the_example_needs_no_import() -> None:
-    errors = [float(line.split()[-4]) for line in torchrun(2, EXAMPLES / "train.py").splitlines()]
-    assert errors[0] == errors[1] < 1e-4
+    first, second = re.findall(r"within (\S+) of", torchrun(2, EXAMPLES / "train.py"))
+    assert float(first) == float(second) < 1e-4
 
 
 def test_start_up_names_who_is_missing_and_ignores_stale_keys() -> None:

@@ -1,11 +1,11 @@
-# A user's project. It takes boltccl from the source folder SOURCE if given, or else as installed.
+# A user's project. It takes boltccl from the git repository at URL if given, or else as installed.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES ${LANGUAGES})
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-if(SOURCE)
+if(URL)
   include(FetchContent)
-  FetchContent_Declare(boltccl SOURCE_DIR ${SOURCE})
+  FetchContent_Declare(boltccl GIT_REPOSITORY ${URL} GIT_TAG origin/HEAD)
   FetchContent_MakeAvailable(boltccl)
 else()
   find_package(boltccl 0.1 REQUIRED)
