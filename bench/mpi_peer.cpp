@@ -102,6 +102,7 @@ class Mpi final : public boltccl::bench::Peer {
     } else {
       MPI_Request request = MPI_REQUEST_NULL;
       start(arguments..., comm_, &request);
+      // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know every call
       MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
   }

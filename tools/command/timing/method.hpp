@@ -121,7 +121,10 @@ class Timer {
     };
     double last = real_us();
     if (last < 2 * batch_us) last = real_us();  // the first may have met sleeping ranks
-    for (; last < brief_batch_us; last = real_us()) timer.calls_ *= 2;
+    while (last < brief_batch_us) {
+      timer.calls_ *= 2;
+      last = real_us();
+    }
     timer.batches_ = last < batch_us ? 3 : 1;
     return timer;
   }
