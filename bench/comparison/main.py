@@ -82,7 +82,6 @@ def plan(flags: argparse.Namespace) -> list[Case]:
         "sizes": cases.size_cases(random.Random(flags.seed)),
         "sample": cases.sample_cases(random.Random(flags.seed), flags.sample),
         "interfaces": cases.interface_cases(),
-        "growth": cases.cross(cases.GROWTH_SIZES, {}),
     }
     return [case for part, each in plans.items() if part in flags.parts for case in each]
 
@@ -108,6 +107,9 @@ def compare(flags: argparse.Namespace) -> int:
     race = Race(field, flags.turns)
     results: list[Result] = []
     for table in race.run(plan(flags)):
+        print_table(table)
+        results += table
+    if "growth" in flags.parts and (table := race.run_alone(cases.cross(cases.GROWTH_SIZES, {}))):
         print_table(table)
         results += table
     verdicts = list(Judge(results).verdicts())

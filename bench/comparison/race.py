@@ -84,6 +84,13 @@ class Race:
         self.notes: list[str] = []
         self.failures: list[str] = []
 
+    def run_alone(self, cases: Sequence[Case]) -> list[Result]:
+        """Time boltccl without its peers. It takes all the sizes in each turn."""
+        try:
+            return self.run_heat(cases, self.field.line_up(cases[0])[:1], math.ceil(self.turns / 3))
+        finally:
+            self.send_home(list(self.residents))
+
     def run(self, cases: Iterable[Case]) -> Iterator[list[Result]]:
         """Yield the results for each set of cases that differ only in size."""
         jobs: dict[tuple[str, int], dict[Case, list[Case]]] = {}
