@@ -7,8 +7,6 @@
 namespace boltccl::engine {
 namespace {
 
-// A peer that sends without pause must not keep a poll from returning.
-constexpr int messages_per_poll = 256;
 constexpr std::chrono::seconds trim_interval{1};
 constexpr Seconds longest_keepalive{1};
 constexpr int keepalives_per_timeout = 8;
@@ -105,10 +103,15 @@ bool Connection::begin_next() {
 bool Connection::hand_out(const Channel* reader, bool spill) {
   for (int count = 0; count < messages_per_poll && (arrived_ || begin_next()); ++count) {
     if (is_for(reader)) return true;
-    if (!guarded([&] { return deliver(spill); })) break;
-    arrived_ = false;
+    if (!finish_message(spill)) break;
   }
   return false;
+}
+
+bool Connection::finish_message(bool spill) {
+  if (!guarded([&] { return deliver(spill); })) return false;
+  arrived_ = false;
+  return true;
 }
 
 // True if the message in hand is finished.

@@ -22,6 +22,9 @@ class Connection {
  public:
   enum class State : std::uint8_t { open, leaving, broken, ended };
 
+  // A peer that sends without pause must not keep a poll from returning.
+  static constexpr int messages_per_poll = 256;
+
   // Without a link it has ended from the start.
   Connection(control::NodeId peer, std::string transport_name,
              std::shared_ptr<Transport> transport = {}, std::unique_ptr<Link> link = {});
@@ -61,6 +64,8 @@ class Connection {
     if (!arrived_ && !begin_next()) return false;
     return is_for(reader) || hand_out(reader, false);
   }
+  // Hands out one message, and returns whether that is finished.
+  bool poll_once() { return (arrived_ || begin_next()) && finish_message(false); }
   // Also copies collective data out of the link, so that nothing waits behind it. True if any
   // message began.
   bool drain() {
@@ -137,6 +142,7 @@ class Connection {
   [[gnu::noinline]] void look_up(CommunicatorId id);
   [[gnu::noinline]] void break_sequence(const Message& message);
   [[gnu::noinline]] bool hand_out(const Channel* reader, bool spill);
+  bool finish_message(bool spill);
   bool deliver(bool spill);
   void stop_using_link();
 

@@ -74,11 +74,17 @@ bool Mailbox::advance() {
       channel->connection().poll();
     }
     moved_ |= push(*channel, line);
-    if (any_source_receives_ > 0 || line.receives > 0 || !line.ungranted.empty()) {
-      channel->connection().poll();
-    }
+    if (any_source_receives_ > 0 || line.receives > 0 || !line.ungranted.empty()) listen(channel->connection());
   }
   return std::exchange(moved_, false);
+}
+
+// It stops once a call has ended: a look at an empty link costs a cache miss or a system call.
+void Mailbox::listen(Connection& connection) const {
+  const int before = pending_;
+  for (int left = Connection::messages_per_poll; left > 0 && pending_ == before; --left) {
+    if (!connection.poll_once()) return;
+  }
 }
 
 bool Mailbox::is_waiting_for(int peer) const {

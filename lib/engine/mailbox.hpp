@@ -69,6 +69,7 @@ class Mailbox {
     int receives = 0;
   };
 
+  void listen(Connection& connection) const;
   bool push(Channel& channel, Line& line);
   static bool open(Channel& channel, Line& line, SendPart& send);
   static bool stream(Channel& channel, SendPart& send);
