@@ -74,7 +74,8 @@ bool Mailbox::advance() {
       channel->connection().poll();
     }
     moved_ |= push(*channel, line);
-    if (any_source_receives_ > 0 || line.receives > 0 || !line.ungranted.empty()) listen(channel->connection());
+    if (any_source_receives_ > 0 || line.receives > 0 || !line.ungranted.empty())
+      listen(channel->connection());
   }
   return std::exchange(moved_, false);
 }

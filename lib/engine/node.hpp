@@ -153,6 +153,7 @@ class Node {
   std::atomic<bool> summoned_ = false;
   std::atomic<bool> alert_ = false;  // the progress thread will look again soon, unasked
   std::atomic<bool> stopping_ = false;
+  bool served_ = false;  // the progress thread has moved a call on; only it uses this
   std::mutex shutting_down_;
   std::vector<pollfd> watched_;  // by the thread; here so that a forked child does not leak it
   platform::Bell bell_;

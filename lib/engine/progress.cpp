@@ -6,8 +6,10 @@ namespace {
 
 constexpr std::chrono::milliseconds idle_nap{20};
 // After a background call has started, the progress thread looks in this often for a while. That
-// spares each further call the system call that would wake it.
+// spares each further call the system call that would wake it. Each look may take a caller's core,
+// so they grow rarer while the callers finish their calls themselves.
 constexpr std::chrono::microseconds alert_nap{200};
+constexpr std::chrono::microseconds longest_alert_nap{1000};
 constexpr std::chrono::milliseconds alert_time{5};
 
 }  // namespace
@@ -167,6 +169,7 @@ void Node::serve() {
   Patience patience(Patience::background);
   watched_.reserve(BOLTCCL_MAX_RANKS);
   Clock::time_point alert_until;
+  Clock::duration look_after = alert_nap;
   while (!stopping_.load()) {
     const Clock::time_point now = Clock::now();
     if (now >= alert_until) alert_.store(false);
@@ -177,7 +180,10 @@ void Node::serve() {
     const bool alert = now < alert_until;
     watched_.assign(1, bell_.watch());
     const Clock::duration length = serve_once(patience, alert, watched_);
-    platform::wait_for_any(watched_, alert ? std::min<Clock::duration>(length, alert_nap) : length);
+    look_after = alert && !std::exchange(served_, false)
+                     ? std::min<Clock::duration>(2 * look_after, longest_alert_nap)
+                     : alert_nap;
+    platform::wait_for_any(watched_, alert ? std::min(length, look_after) : length);
     if (watched_[0].revents != 0) bell_.silence();
   }
 }
@@ -203,6 +209,7 @@ Clock::duration Node::serve_once(Patience& patience, bool alert, std::vector<pol
       continue;
     }
     if (pass()) {
+      served_ = true;
       patience.reset();
     } else if (!idle(patience) && (alert || watch_links(watched))) {
       return patience.nap();
