@@ -117,8 +117,7 @@ void run_blocking(boltccl_comm& comm, boltccl_status_t* status, auto&... parts) 
 boltccl_request* run_in_background(std::unique_ptr<boltccl_request> request, std::size_t bytes,
                                    auto&... parts) {
   const boltccl_comm& comm = *request->comm;
-  comm.node().start(comm.engine(), request->state,
-                    bytes >= long_call_bytes || request->state.gate != nullptr, parts...);
+  comm.node().start(comm.engine(), request->state, bytes >= long_call_bytes, parts...);
   return request.release();
 }
 

@@ -67,15 +67,20 @@ class Node {
     if (!await(communicator, request, limit)) time_out(communicator, limit);
   }
 
-  // A call that runs in the background. A long one is worth waking the progress thread for at once.
+  // A call that runs in the background. A gated one is worth waking the progress thread for at
+  // once, and so is a long one, unless this program has a habit of waiting straight away.
   void start(Communicator& communicator, Request& request, bool is_long, auto&... parts) {
     const std::lock_guard lock(baton_);
     submit(communicator, request, parts...);
-    if (!is_long) pass();
-    if (!request.done()) summon(is_long);
+    const bool at_once = request.gate != nullptr || (is_long && !waits_promptly_);
+    if (!at_once) pass();
+    if (!request.done()) summon(at_once);
+    if (is_long) long_call_started_ = Clock::now();
   }
   void wait(Communicator& communicator, Request& request, Seconds limit, bool limit_is_fatal) {
     const std::lock_guard lock(baton_);
+    if (const auto started = std::exchange(long_call_started_, std::nullopt))
+      waits_promptly_ = Clock::now() - *started < prompt_wait;
     if (!await(communicator, request, limit) && limit_is_fatal) time_out(communicator, limit);
   }
   // Has the request's callback called when it is done. False if it is done already.
@@ -84,6 +89,8 @@ class Node {
   void help();
 
  private:
+  static constexpr std::chrono::microseconds prompt_wait{20};
+
   void submit(Communicator& communicator, Request& request, auto&... parts) {
     request.begin(sizeof...(parts));
     ((parts.request = &request, communicator.submit(parts)), ...);
@@ -133,6 +140,8 @@ class Node {
   const Patience::Manner* manner_ = &Patience::alone;
   int blocked_callers_ = 0;
   int sleepers_ = 0;
+  std::optional<Clock::time_point> long_call_started_;
+  bool waits_promptly_ = false;
   std::uint64_t attendances_ = 0;
   Queue<Request> finished_;  // whose callbacks are due
   bool calling_back_ = false;

@@ -210,6 +210,7 @@ Clock::duration Node::serve_once(Patience& patience, bool alert, std::vector<pol
     }
     if (pass()) {
       served_ = true;
+      waits_promptly_ = false;
       patience.reset();
     } else if (!idle(patience) && (alert || watch_links(watched))) {
       return patience.nap();
