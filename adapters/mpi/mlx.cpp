@@ -59,8 +59,7 @@ struct Probe {
       right.push_back(left.back() ^ (random() & (i % 2 == 0 ? 0xFFFF : 0x81FF)));
     }
     results = right;
-    int count = probe_pairs;
-    function(left.data(), results.data(), &count, &type);
+    apply(function, left.data(), results.data(), probe_pairs, type);
   }
 
   // MLX's minimum and maximum of a NaN depend on the order of the operands, so NaNs prove nothing.

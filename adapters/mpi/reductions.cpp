@@ -24,13 +24,12 @@ void Reductions::call_user(void* accumulated, const void* next, std::size_t byte
     const std::size_t length = std::min(batch, bytes - start);
     std::byte* left = static_cast<std::byte*>(accumulated) + start;
     const std::byte* right = static_cast<const std::byte*>(next) + start;
-    auto count = static_cast<int>(length / extent);
-    const Datatype* type = self.type;
+    const auto count = static_cast<int>(length / extent);
     if (self.op.commutes) {
-      self.op.function(const_cast<std::byte*>(right), left, &count, &type);
+      apply(self.op.function, const_cast<std::byte*>(right), left, count, self.type);
     } else {
       std::memcpy(scratch.data(), right, length);
-      self.op.function(left, scratch.data(), &count, &type);
+      apply(self.op.function, left, scratch.data(), count, self.type);
       std::memcpy(left, scratch.data(), length);
     }
   }

@@ -13,3 +13,8 @@ target_link_libraries(link_holder PRIVATE boltccl_platform)
 target_compile_definitions(launch_test PRIVATE BOLTCCL_COMMAND="$<TARGET_FILE:boltccl_command>"
                            LINK_HOLDER="$<TARGET_FILE:link_holder>")
 add_dependencies(launch_test boltccl_command link_holder)
+
+if(TARGET boltccl_mpi)
+  target_compile_definitions(launch_test PRIVATE MPI_LIBRARY="$<TARGET_FILE:boltccl_mpi>")
+  add_dependencies(launch_test boltccl_mpi)
+endif()

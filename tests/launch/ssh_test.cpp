@@ -43,6 +43,18 @@ TEST_CASE("ranks on several hosts get their places, variables, directory and arg
   CHECK_FALSE(contains(ssh_lines, given.substr(0, 64)));
 }
 
+#ifdef MPI_LIBRARY
+TEST_CASE("every host offers MLX its MPI library, or else the one that the user named") {
+  if (!Cluster::is_possible()) return;
+  const Cluster cluster;
+  const Words words = cluster.shell({}, "echo $MLX_MPI_LIBNAME");
+  const std::string ours = std::filesystem::canonical(MPI_LIBRARY);
+  CHECK(sorted_lines_of(cluster.run(words).output) == Words(4, ours));
+  CHECK(sorted_lines_of(cluster.run(words, {{{"MLX_MPI_LIBNAME", "own"}}}).output) ==
+        Words(4, "own"));
+}
+#endif
+
 TEST_CASE("a local job takes a directory and variables too") {
   CHECK(invoke("run -n 1 --cwd / --env A=1 -- sh -c", {"echo $A $PWD; pwd"}).output == "1 /\n/\n");
 }

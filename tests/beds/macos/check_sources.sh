@@ -15,7 +15,7 @@ if grep -v -w -F "$declared" <<<"$verbs"; then
   echo "These names are not in tests/beds/macos/apple_verbs.txt."
   status=1
 fi
-if uses 'std::(jthread|stop_token|stop_source)' collectives include lib transports tools | grep .; then
+if uses 'std::(jthread|stop_token|stop_source)' adapters collectives include lib transports tools | grep .; then
   echo "Apple's libc++ lacks these."
   status=1
 fi
