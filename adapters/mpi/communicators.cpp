@@ -84,7 +84,7 @@ BOLTCCL_EXPORT(int, MPI_Comm_free, Handle** comm) {
       refuse("the communicator is null or predefined, and cannot be freed");
     }
     const std::unique_ptr<MadeComm> made(static_cast<MadeComm*>(std::exchange(*comm, null_comm())));
-    Group::release(std::move(made->group));
+    Group::release(made->group);
   });
 }
 

@@ -14,8 +14,9 @@ class Group {
   ~Group();
 
   // Gives up a share. The last one closes the group, and throws if the ranks turn out to disagree.
-  static void release(std::shared_ptr<Group> share) {
+  static void release(std::shared_ptr<Group>& share) {
     if (share.use_count() == 1) check(share->close());
+    share.reset();
   }
 
   static void abort_all();

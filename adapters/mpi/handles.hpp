@@ -17,8 +17,8 @@ namespace boltccl::mpi {
 
 // The first word of every object. The values are unlikely ones, so that a stray handle is refused.
 enum class Mark : std::uint32_t {
-  none = 0,
-  world = 0xB017CC00,
+  none = 0xB017CC00,
+  world,
   self,
   made_comm,
   datatype,

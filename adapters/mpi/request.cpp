@@ -59,7 +59,7 @@ void complete(Handle*& handle, Status* status) {
   request->wait();
   report(request->status, status);
   handle = null_request();
-  Group::release(std::move(request->group));
+  Group::release(request->group);
 }
 
 void complete_all(Requests requests, Status* statuses) {

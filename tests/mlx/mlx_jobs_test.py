@@ -38,8 +38,8 @@ def run(*command: str | Path, status: int = 0) -> str:
 
 
 def on_ranks(ranks: int, flags: Sequence[str], *script: str | Path, status: int = 0) -> str:
-    launcher = (ROOT / "build" / "bin" / "boltccl", "run", "-n", str(ranks), *flags, "--")
-    return run(*launcher, sys.executable, *script, status=status)
+    command = ROOT / "build" / "bin" / "boltccl"
+    return run(command, "run", "-n", str(ranks), *flags, "--", sys.executable, *script, status=status)
 
 
 def line_of(output: str, start: str) -> str:

@@ -4,6 +4,7 @@ namespace stand_in {
 namespace {
 
 template <std::uint16_t (*narrow)(float)>
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void sum(void* left, void* right, int* count, MPI_Datatype* /*type*/) {
   add(left, right, *count, narrow);
 }

@@ -169,6 +169,7 @@ Triangle product(const Triangle& x, const Triangle& y) {
 
 Triangle triangle(unsigned owner, unsigned index) { return {owner + 2, index, index + owner * 3}; }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void multiply(void* left, void* right, int* count, MPI_Datatype* type) {
   int size = 0;
   MPI_Type_size(*type, &size);
@@ -203,6 +204,7 @@ void check_order(int count) {
   }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void add_by_type(void* left, void* right, int* count, MPI_Datatype* type) {
   const auto add = [&]<class T>(T* sums) {
     for (int i = 0; i < *count; ++i) sums[i] += static_cast<const T*>(left)[i];
@@ -223,6 +225,7 @@ float bf16_sum(MPI_User_function* function, float first, float others) {
   return stand_in::widened(bits);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void sum_outside_mlx(void* left, void* right, int* count, MPI_Datatype* /*type*/) {
   stand_in::add(left, right, *count, stand_in::rounded);
 }
