@@ -39,7 +39,9 @@ def run(*command: str | Path, status: int = 0) -> str:
 
 def on_ranks(ranks: int, flags: Sequence[str], *script: str | Path, status: int = 0) -> str:
     command = ROOT / "build" / "bin" / "boltccl"
-    return run(command, "run", "-n", str(ranks), *flags, "--", sys.executable, *script, status=status)
+    return run(
+        command, "run", "-n", str(ranks), *flags, "--", sys.executable, *script, status=status
+    )
 
 
 def line_of(output: str, start: str) -> str:
