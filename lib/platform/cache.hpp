@@ -4,8 +4,7 @@
 
 namespace boltccl::platform {
 
-// The size of the largest cache that a core has, or 0 if the system does not tell. The first call
-// takes some milliseconds.
+// The size of the largest cache that a core has, or 0 if the system does not tell.
 std::size_t largest_cache_bytes();
 
 }  // namespace boltccl::platform
