@@ -95,16 +95,16 @@ class ShmTransport final : public Transport {
     platform::Socket socket(platform::Descriptor(pairing.open_socket(Pairing::Socket::local)));
     const auto deadline = deadline_after(pairing.timeout());
     const bool creates = pairing.self().rank < pairing.peer().rank;
-    Geometry geometry;
+    Geometry geometry = choose_geometry();
+    const std::span salt(&geometry.salt, 1);
     platform::Descriptor shared;
     if (creates) {
-      geometry = choose_geometry();
       shared = platform::make_shared_memory(ring_offset(geometry, 2));
       socket.send_descriptor(shared);
-      socket.send_all(std::as_bytes(std::span(&geometry, 1)), deadline);
+      socket.send_all(std::as_bytes(salt), deadline);
     } else {
       shared = socket.receive_descriptor(deadline);
-      socket.receive_all(std::as_writable_bytes(std::span(&geometry, 1)), deadline);
+      socket.receive_all(std::as_writable_bytes(salt), deadline);
     }
     platform::Mapping memory(shared, ring_offset(geometry, 2));
     if (std::max(pairing.self().rank, pairing.peer().rank) < ranks_to_prepare) memory.fault_in();
