@@ -65,6 +65,20 @@ TEST_CASE("corruption flips one bit and reports success") {
   CHECK(link.broken().empty());
 }
 
+TEST_CASE("a repeated message fills two receives") {
+  Connected link;
+  link.inject({.kind = FaultKind::repeat, .times = 1});
+  link.a.send(frame);
+  for (int copy = 0; copy < 2; ++copy) {
+    link.b.receive(frame);
+    CHECK(link.b.wait().status == IBV_WC_SUCCESS);
+    CHECK(std::equal(link.a.outgoing(), link.a.outgoing() + frame, link.b.incoming()));
+  }
+  CHECK(link.a.wait().status == IBV_WC_SUCCESS);
+  CHECK(carries(link.a, link.b));
+  CHECK(link.broken().empty());
+}
+
 TEST_CASE("a one-way cable completes its sends, and can be repaired") {
   Connected link;
   link.inject({.kind = FaultKind::one_way, .host = 0});

@@ -49,6 +49,7 @@ enum class FaultKind : std::uint8_t {
   stall,                 // a message of more than max(`value`, 1) frames blocks its queue pair
   lose_frame,            // a message loses its first frame, which shifts all later ones
   corrupt_frame,         // a bit flips in byte `value` (modulo the length) of a message
+  repeat,                // a message arrives twice
   slow,                  // latency and time on the wire are multiplied by `value`
   idle_expiry,           // a queue pair that was idle for `value` real seconds loses all it sends
   // These cut the whole cable, and for good for the queue pairs that were connected.
@@ -61,13 +62,14 @@ enum class FaultKind : std::uint8_t {
   ipv4_at_index_2,
   no_ipv4,
 };
-inline constexpr std::array<std::string_view, 16> fault_names = {"drop_without_receive",
+inline constexpr std::array<std::string_view, 17> fault_names = {"drop_without_receive",
                                                                  "kill_without_receive",
                                                                  "dead_queue_pair",
                                                                  "one_way",
                                                                  "stall",
                                                                  "lose_frame",
                                                                  "corrupt_frame",
+                                                                 "repeat",
                                                                  "slow",
                                                                  "idle_expiry",
                                                                  "peer_death",

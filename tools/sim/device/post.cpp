@@ -130,7 +130,9 @@ int QueuePair::post_one(const ibv_send_wr& work, Nanoseconds time) {
   } else if (!peer_ || is_cut()) {
     request.end = WorkQueue::never;
   } else {
-    transmit(request, fate_of(request), time);
+    const Fate fate = fate_of(request);
+    transmit(request, fate, time);
+    if (fate.is_repeated) transmit(request, fate, time);
   }
   sends_.push(request);
   self_.messages.add(1);
@@ -186,7 +188,11 @@ QueuePair::Fate QueuePair::fate_of(const Request& request) {
   if (!fate.stalls && !fate.vanishes) {
     fate.loses_frame = port.strikes(FaultKind::lose_frame);
     fate.is_corrupted = port.strikes(FaultKind::corrupt_frame);
-    if (!fate.loses_frame && !fate.is_corrupted) return fate;
+    // The copy is not in the send queue, so it must leave room in the ring for all that is.
+    const std::uint64_t held = published_ - std::min(reaped_, peer_->consumed.load());
+    fate.is_repeated = held + 2 * std::uint64_t{request.frames} <= ring_frames / 8 &&
+                       port.strikes(FaultKind::repeat);
+    if (!fate.loses_frame && !fate.is_corrupted && !fate.is_repeated) return fate;
   }
   self_.harmed = true;
   self_.messages_harmed.add(1);

@@ -92,6 +92,7 @@ class QueuePair : public ibv_qp {
     bool stalls = false;
     bool loses_frame = false;
     bool is_corrupted = false;
+    bool is_repeated = false;
   };
 
   QueuePair(Domain& domain, const ibv_qp_init_attr& granted, Slot slot, Endpoint& endpoint);
