@@ -107,7 +107,9 @@ class Attempt {
     for (const int rank : ranks_) {
       if (auto part = rank == group_.rank ? mine : hear_from(rank, deadline)) {
         parts.push_back(std::move(*part));
-        present.push_back(rank);
+        // Relays still bring mail from a rank that this one has taken for dead.
+        if (rank == group_.rank || plane_.is_present(group_.members[rank].node))
+          present.push_back(rank);
       } else if (!drops_the_lost) {
         fail(BOLTCCL_PEER_LOST, "rank {} was lost too", rank);
       }

@@ -76,6 +76,24 @@ TEST_CASE("a group shrinks by itself, while another works on, and then the world
   }));
 }
 
+// After a close each takes the other for dead; after a reset, only the lower does.
+TEST_CASE("two live ranks that lose their control connection are parted by the shrink") {
+  const Blow blow = GENERATE(Blow::close, Blow::reset);
+  CHECK_NOTHROW(on_fabrics({Fabric::shm, Fabric::mesh}, [&](Fabric fabric) {
+    Troupe troupe = Troupe::joined({fabric, 4, short_timeout});
+    troupe.doom(3, blow, 2, 50);
+    troupe.tell(troupe.cast(), work(1, until_failure));
+    troupe.await_blow(3, blow);
+    for (const int puppet : troupe.cast()) EXPECT(troupe.hear(puppet).result == BOLTCCL_PEER_LOST);
+    troupe.tell(troupe.cast(), "shrink");
+    troupe.lose(3);
+    troupe.hear_recovery();
+    EXPECT(troupe.hear_success({3})[0] == "3");
+    troupe.run("program 1 10 50000");
+    troupe.finish();
+  }));
+}
+
 TEST_CASE("a shrink gives a sound communicator after a mismatch") {
   CHECK_NOTHROW(on_each_link(3, [](Communicator& world) {
     EXPECT_ERROR(BOLTCCL_MISMATCH, "", check_all_reduce(world, 5 + world.rank()));
