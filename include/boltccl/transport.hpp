@@ -100,6 +100,13 @@ class Link {
   // Both ends have received each other's last message, or soon will. Called, in place of all else,
   // until it returns true.
   virtual bool close() { return flush(); }
+
+  // Follows tend(). Nothing has arrived since `heard`, though something should every `beat`. A link
+  // that is recovering from an outage returns by when it will have; until then it is not given up.
+  virtual std::chrono::steady_clock::time_point excuse(
+      std::chrono::steady_clock::time_point /*heard*/, std::chrono::duration<double> /*beat*/) {
+    return {};
+  }
 };
 
 // One end of the pair that a transport is asked to join.

@@ -1,6 +1,7 @@
 // What the control plane's connections carry.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -11,11 +12,18 @@ namespace boltccl::control {
 // A process, as its peers know it.
 using NodeId = std::uint64_t;
 
+inline bool holds(const auto& nodes, NodeId node) {
+  return std::ranges::find(nodes, node) != nodes.end();
+}
+
 // A node counts its heartbeats, and its neighbours pass the count on. While it grows, the node is
 // alive, whichever way the news came.
 struct Pulse {
   NodeId node = 0;
   std::uint64_t count = 0;
+  std::vector<NodeId> relays = {};  // through which the sender has it
+
+  auto fields() { return std::tie(node, count, relays); }
 };
 
 struct Packet {
@@ -28,6 +36,7 @@ struct Packet {
     present,    // its answer, with the same body
     notice,
     mail,
+    excuse,  // an outage explains the silence of the node in `topic`, for as long as the body says
   };
 
   Kind kind = Kind::heartbeat;

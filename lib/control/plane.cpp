@@ -9,22 +9,12 @@ namespace {
 
 using Kind = Packet::Kind;
 
-constexpr Seconds longest_beat{1};
-// A pulse may take a beat for each relay.
-constexpr int beats_per_timeout = 10;
-constexpr int beats_until_stale = 4;
 constexpr std::size_t floods_remembered = 4096;
 // Mail can come after its reader has given up.
 constexpr std::size_t most_mail = 4096;
 constexpr const char* death = "died, or exited without closing its communicator";
 constexpr const char* given_up =
     "gave this rank up, since it was silent for longer than BOLTCCL_TIMEOUT";
-
-Seconds beat_for(Seconds timeout) { return std::min(longest_beat, timeout / beats_per_timeout); }
-
-bool holds(const std::vector<NodeId>& nodes, NodeId node) {
-  return std::ranges::find(nodes, node) != nodes.end();
-}
 
 }  // namespace
 
@@ -176,6 +166,7 @@ void Plane::serve() {
       last_beat = now;
     }
     for (auto& [id, neighbour] : neighbours_) read_from(id, neighbour);
+    watch_for_outages();
     dismiss_the_silent();
 
     // Sockets close after the handlers, so that a dismissed node can still learn why.
@@ -185,26 +176,6 @@ void Plane::serve() {
     lock.lock();
     std::erase_if(neighbours_, [](const auto& entry) { return entry.second.finished; });
     changed_.notify_all();
-  }
-}
-
-Seconds Plane::beat_interval() const {
-  Seconds interval = longest_beat;
-  for (const auto& [id, peer] : peers_) interval = std::min(interval, beat_for(peer.timeout));
-  return interval;
-}
-
-// If this process was itself stopped, its peers may have been too, so their time starts afresh.
-void Plane::beat(bool overslept) {
-  std::vector<Pulse> pulses = {{self_, ++pulse_}};
-  for (auto& [id, peer] : peers_) {
-    pulses.push_back({id, peer.pulse});
-    if (overslept) peer.alive = Clock::now();
-  }
-  const Bytes packet = encode(Packet{.body = encode(pulses)});
-  for (auto& [id, neighbour] : neighbours_) {
-    if (overslept) neighbour.heard = Clock::now();
-    if (!neighbour.stream.is_backed_up()) transmit(neighbour, packet);
   }
 }
 
@@ -227,6 +198,7 @@ void Plane::read_from(NodeId id, Neighbour& neighbour) {
   } catch (const Error& error) {
     if (neighbour.former && !neighbour.answered) {  // its start-up failed before it changed over
       neighbour.stream = *std::exchange(neighbour.former, std::nullopt);
+      neighbour.outages = platform::OutageWatch(neighbour.stream.socket());
       return;
     }
     // A connection that was quiet while the node was heard of elsewhere is the network's doing.
@@ -258,13 +230,17 @@ void Plane::handle(Packet packet, NodeId from) {
     }
   }
   switch (packet.kind) {
-    case Kind::heartbeat: return hear_pulses(packet.body);
+    case Kind::heartbeat: return hear_pulses(packet.body, from);
+    case Kind::excuse: return hear_excuse(packet.topic, decode<Seconds>(packet.body));
     case Kind::dismissal:
       if (packet.topic == self_) return record(packet.origin, {given_up});
       // It may be just coming back, but all must agree on who is left.
       if (peers_.contains(packet.origin)) dismiss(packet.topic, decode<std::string>(packet.body));
       return;
-    case Kind::goodbye: return record(packet.origin, {"has left the job", true});
+    case Kind::goodbye:
+      if (leavers_.size() == BOLTCCL_MAX_RANKS) leavers_.pop_front();
+      leavers_.push_back(packet.origin);
+      return record(packet.origin, {"has left the job", true});
     case Kind::obituary:
       // What a neighbour sent before it died is still to be read.
       if (!is_sound(packet.topic)) record(packet.topic, {death});
@@ -285,24 +261,6 @@ void Plane::handle(Packet packet, NodeId from) {
       if (mail_.size() == most_mail) mail_.pop_front();
       mail_.push_back(std::move(packet));
       return;
-  }
-}
-
-void Plane::hear_pulses(const Bytes& body) {
-  for (const Pulse& pulse : decode<std::vector<Pulse>>(body)) {
-    const auto peer = peers_.find(pulse.node);
-    if (peer == peers_.end() || pulse.count <= peer->second.pulse) continue;
-    peer->second.pulse = pulse.count;
-    peer->second.alive = Clock::now();
-  }
-}
-
-void Plane::dismiss_the_silent() {
-  for (auto next = peers_.begin(); next != peers_.end();) {
-    const auto [id, peer] = *next++;
-    if (Clock::now() - peer.alive <= peer.timeout) continue;
-    dismiss(id, fmt::format("has been silent for {:g} s, the limit of BOLTCCL_TIMEOUT",
-                            peer.timeout.count()));
   }
 }
 
@@ -327,14 +285,6 @@ void Plane::record(NodeId node, const Departure& departure) {
     const std::lock_guard lock(mutex_);
     --untold_departures_;
   });
-}
-
-bool Plane::is_sound(NodeId neighbour) const {
-  const auto found = neighbours_.find(neighbour);
-  const auto peer = peers_.find(neighbour);
-  return found != neighbours_.end() && peer != peers_.end() && !found->second.finished &&
-         Clock::now() - found->second.heard <
-             std::max(beats_until_stale * beat_for(peer->second.timeout), peer->second.timeout / 2);
 }
 
 void Plane::flood(Packet packet, bool every_way) {

@@ -13,6 +13,7 @@
 
 #include "control/frames.hpp"
 #include "control/packet.hpp"
+#include "platform/outage.hpp"
 #include "platform/waiting.hpp"
 
 namespace boltccl::control {
@@ -21,6 +22,8 @@ namespace boltccl::control {
 struct Departure {
   std::string cause;  // completes "rank 3 on mini ..."
   bool orderly = false;
+  // It is silent only since the relays between the two have left in good order.
+  bool stranded = false;
 };
 
 // The control plane: a TCP connection to each node that this one can reach, its *neighbours*, and a
@@ -76,10 +79,15 @@ class Plane {
   void finish_fork(bool in_child);
 
  private:
+  static constexpr Seconds longest_beat{1};
+  static constexpr int beats_until_stale = 4;
+
   struct Peer {
     Seconds timeout;
     Clock::time_point alive;
     std::uint64_t pulse = 0;
+    std::vector<NodeId> relays = {};  // of that pulse
+    Clock::time_point excused = {};   // its silence does not count until then
     Clock::time_point vouched = {};
     Clock::time_point called = {};    // the latest roll call
     Clock::time_point answered = {};  // the latest that it has answered
@@ -88,6 +96,7 @@ class Plane {
   struct Neighbour {
     FrameStream stream;
     Clock::time_point heard;
+    platform::OutageWatch outages{stream.socket()};
     bool finished = false;
     bool answered = false;  // on `stream`
     // The connection that `stream` replaced. The two ends change over at different moments, so it
@@ -97,16 +106,24 @@ class Plane {
 
   std::optional<Bytes> take_mail(std::optional<NodeId> sender, std::uint64_t topic);
   void serve();
-  [[nodiscard]] Seconds beat_interval() const;
-  void beat(bool overslept);
   void read_from(NodeId id, Neighbour& neighbour);
   void handle(Packet packet, NodeId from);
-  void hear_pulses(const Bytes& body);
+
+  // Who counts as alive (vigil.cpp).
+  static Seconds beat_for(Seconds timeout);
+  [[nodiscard]] Seconds beat_interval() const;
+  void beat(bool overslept);
+  void hear_pulses(const Bytes& body, NodeId from);
+  void hear_excuse(NodeId node, Seconds length);
+  void watch_for_outages();
   void dismiss_the_silent();
+  [[nodiscard]] bool has_quiet_relay(const Peer& peer) const;
+  [[nodiscard]] bool is_stranded(NodeId id, const Peer& peer) const;
+  [[nodiscard]] bool is_sound(NodeId neighbour) const;
+
   void dismiss(NodeId node, const std::string& cause);
   void record(NodeId node, const Departure& departure);
 
-  [[nodiscard]] bool is_sound(NodeId neighbour) const;
   void flood(Packet packet, bool every_way);
   void transmit(Neighbour& neighbour, const Bytes& packet);
 
@@ -121,6 +138,7 @@ class Plane {
   using FloodId = std::pair<NodeId, std::uint64_t>;
   std::set<FloodId> seen_;
   std::deque<FloodId> seen_order_;
+  std::deque<NodeId> leavers_;  // the latest to have said goodbye
   std::deque<Packet> mail_;
   std::vector<std::function<void()>> events_;
   int untold_departures_ = 0;

@@ -199,10 +199,15 @@ void Communicator::hear(control::NodeId sender, const Notice& notice) {
   }
 }
 
-void Communicator::hear_departure(control::NodeId node, const std::string& cause) {
+void Communicator::hear_departure(control::NodeId node, const control::Departure& departure) {
   for (const auto& channel : channels_) {
     if (group_.members[channel->peer()].node != node || channel->closed) continue;
-    fail(make_error(BOLTCCL_PEER_LOST, "{} {}", name_of(channel->peer()), cause));
+    // With neither a link nor a relay, nothing could bring its farewell.
+    if (departure.stranded && group_.pair(group_.rank, channel->peer()).transport.empty()) {
+      channel->closed = true;
+    } else {
+      fail(make_error(BOLTCCL_PEER_LOST, "{} {}", name_of(channel->peer()), departure.cause));
+    }
   }
 }
 

@@ -79,7 +79,7 @@ class Communicator final : Channel::Owner {
   void inquire(std::uint64_t topic) { announce(Notice::Purpose::inquiry, topic); }
 
   void hear(control::NodeId sender, const Notice& notice);
-  void hear_departure(control::NodeId node, const std::string& cause);
+  void hear_departure(control::NodeId node, const control::Departure& departure);
   void hear_link_failure(const Connection& connection);
 
  private:

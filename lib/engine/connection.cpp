@@ -178,8 +178,9 @@ bool Connection::keep_vigil(Clock::time_point now) {
   if (counters_.messages_sent != before.messages_sent) last_sent_ = now;
   const Seconds interval = std::min(longest_keepalive, timeout_ / keepalives_per_timeout);
   if (now - last_sent_ > interval && outbox_.empty()) post({.kind = Kind::keepalive});
+  const Clock::time_point excused = guarded([&] { return link_->excuse(last_heard_, interval); });
   // A peer that stops just before a keep-alive is due, and wakes just in time, keeps its link.
-  if (now - last_heard_ > timeout_ + 2 * interval) {
+  if (now - last_heard_ > timeout_ + 2 * interval && now > excused) {
     break_down(fmt::format("nothing has arrived for {:g} s, the limit of BOLTCCL_TIMEOUT",
                            timeout_.count())
                    .c_str());

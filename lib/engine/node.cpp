@@ -176,7 +176,7 @@ void Node::hear_departure(control::NodeId node, const control::Departure& depart
   impasse_.forget(node);
   std::erase_if(broken_links_, [&](const auto& link) { return link.first == node; });
   for (Communicator& communicator : communicators_) {
-    communicator.hear_departure(node, departure.cause);
+    communicator.hear_departure(node, departure);
   }
 }
 

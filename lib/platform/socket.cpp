@@ -60,6 +60,13 @@ std::size_t received(ssize_t result) {
   return 0;
 }
 
+// Of a connection that is no longer in progress: 0, or why it failed.
+int connect_result(int socket) {
+  int error = 0;
+  socklen_t length = sizeof error;
+  return ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &length) == 0 ? error : errno;
+}
+
 Address address_by(int (*query)(int, sockaddr*, socklen_t*), int socket) {
   sockaddr_storage storage{};
   socklen_t length = sizeof storage;
@@ -89,12 +96,7 @@ Socket Socket::connect(const Address& address, Clock::time_point deadline) {
   Socket socket(open_for(address));
   int error = ::connect(socket.get(), address.get(), address.length()) == 0 ? 0 : errno;
   if (error == EINPROGRESS || error == EINTR) {
-    socklen_t length = sizeof error;
-    if (!wait_for(socket.get(), POLLOUT, deadline)) {
-      error = ETIMEDOUT;
-    } else if (::getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &length) != 0) {
-      error = errno;
-    }
+    error = wait_for(socket.get(), POLLOUT, deadline) ? connect_result(socket.get()) : ETIMEDOUT;
   }
   // Dialling a free port of one's own host can be given that very port, and reach itself.
   if (error == 0 && address.family() != AF_UNIX && socket.own_address().text() == address.text()) {
@@ -104,6 +106,27 @@ Socket Socket::connect(const Address& address, Clock::time_point deadline) {
   }
   if (error != 0) fail_system("connect to " + address.text(), error);
   return socket;
+}
+
+Socket Socket::knock(const Address& address) try {
+  Socket socket(open_for(address));
+  if (::connect(socket.get(), address.get(), address.length()) != 0 && errno != EINPROGRESS)
+    return {};
+  return socket;
+} catch (const Error&) {
+  return {};
+}
+
+bool Socket::is_answered() const {
+  pollfd watched{get(), POLLOUT, 0};
+  wait_for_any({&watched, 1}, {});
+  if (watched.revents == 0) return false;
+  const int error = connect_result(get());
+  // Reading a failure clears it, so only a connection that has a peer was accepted.
+  sockaddr_storage peer{};
+  socklen_t length = sizeof peer;
+  return error == ECONNREFUSED ||
+         ::getpeername(get(), reinterpret_cast<sockaddr*>(&peer), &length) == 0;
 }
 
 std::size_t Socket::send(std::span<const std::byte> head, std::span<const std::byte> tail) const {

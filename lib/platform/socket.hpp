@@ -20,6 +20,10 @@ class Socket {
   explicit Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
   static Socket connect(const Address& address, Clock::time_point deadline);
+  // Only begins to connect. Closed if that has failed already.
+  static Socket knock(const Address& address);
+  // Whether the host has accepted or refused the knock.
+  [[nodiscard]] bool is_answered() const;
 
   // Each returns the bytes moved, which is 0 if the socket is not ready. End of stream is a
   // failure.

@@ -11,6 +11,20 @@ endfunction()
 
 boltccl_faults_program(puppet puppet.cpp)
 
+# Chaos's puppets look for lost heap blocks as they exit. LeakSanitizer alone needs only linking.
+set(chaos_puppet puppet)
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  include(CheckCXXSourceRuns)
+  set(CMAKE_REQUIRED_LINK_OPTIONS -fsanitize=leak)
+  check_cxx_source_runs("int main() {}" BOLTCCL_HAS_LEAK_SANITIZER)
+  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+endif()
+if(BOLTCCL_HAS_LEAK_SANITIZER)
+  set(chaos_puppet audited_puppet)
+  boltccl_faults_program(audited_puppet puppet.cpp)
+  target_link_options(audited_puppet PRIVATE -fsanitize=leak)
+endif()
+
 add_library(boltccl_troupe STATIC troupe.cpp)
 target_compile_options(boltccl_troupe PRIVATE -O0)
 target_compile_definitions(boltccl_troupe PUBLIC PUPPET="$<TARGET_FILE:puppet>")
@@ -19,6 +33,8 @@ add_dependencies(boltccl_troupe puppet)
 
 boltccl_faults_program(chaos chaos.cpp)
 target_link_libraries(chaos PRIVATE boltccl_troupe)
+target_compile_definitions(chaos PRIVATE CHAOS_PUPPET="$<TARGET_FILE:${chaos_puppet}>")
+add_dependencies(chaos ${chaos_puppet})
 add_test(NAME faults_chaos COMMAND chaos 1 12)
 
 boltccl_faults_program(soak soak.cpp)

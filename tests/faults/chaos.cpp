@@ -24,6 +24,18 @@ struct Tally {
   std::vector<double> notices;  // seconds from each kill to the last survivor's error
 };
 
+void use_audited(int /*puppet*/, Command& command, Variables& /*variables*/) {
+  command = {CHAOS_PUPPET};
+}
+
+// Whether a puppet that loses memory on purpose is caught.
+bool notices_leaks() {
+  Troupe troupe({.size = 1, .adjust = use_audited});
+  troupe.run("leak");
+  troupe.process(0).close_input();
+  return troupe.process(0).finish().status != 0;
+}
+
 // One job, struck until a single rank is left.
 class Episode {
  public:
@@ -31,7 +43,8 @@ class Episode {
       : dice_(seed),
         tally_(tally),
         fabric_(static_cast<Fabric>(roll(4))),
-        troupe_(Troupe::joined({fabric_, dice_.one_in(2) ? 5 : 2 + roll(3), short_timeout})),
+        troupe_(Troupe::joined(
+            {fabric_, dice_.one_in(2) ? 5 : 2 + roll(3), short_timeout, {}, use_audited})),
         cables_(fabric_ >= Fabric::mesh ? troupe_.cluster().spec().cables.size() : 0) {
     std::iota(cables_.begin(), cables_.end(), 0);
   }
@@ -113,10 +126,11 @@ class Episode {
 
   void harm_cable() {
     constexpr int label_bytes = 64;
-    const std::array<sim::Fault, 6> faults = {{
+    const std::array<sim::Fault, 7> faults = {{
         {.kind = FaultKind::unplug},
         {.kind = FaultKind::peer_death},
         {.kind = FaultKind::one_way, .times = 1},
+        {.kind = FaultKind::repeat, .times = 1},
         {.kind = FaultKind::lose_frame, .times = 1},
         {.kind = FaultKind::corrupt_frame, .times = 1, .value = 1.0 * roll(label_bytes)},
         {.kind = FaultKind::corrupt_frame, .value = 1.0 * label_bytes + roll(4)},
@@ -201,6 +215,8 @@ int main(int argc, char** argv) try {
   for (auto seed = std::stoull(argv[1]); tally.faults < faults && failures < most_failures; ++seed)
     failures += survives(seed, faults, tally) ? 0 : 1;
   fmt::print("{} faults, {} failed jobs: {}\n", tally.faults, failures, tally.by_kind);
+  fmt::print("survivors' heaps were {}\n",
+             notices_leaks() ? "checked for leaks" : "not checked, for want of LeakSanitizer");
   if (std::vector<double>& notices = tally.notices; !notices.empty()) {
     std::ranges::sort(notices);
     fmt::print("from a kill to the last survivor's error: median {:.1f} ms, longest {:.1f} ms\n",

@@ -1,18 +1,22 @@
 // Ranks that die or leave. No timeout could help here: it is eleven days.
+#include <csignal>
+
 #include "support/catch.hpp"
 #include "support/random_call.hpp"
 #include "troupe.hpp"
 
 namespace boltccl::testing {
+namespace {
 
-// Each job loses one rank after another, shrinking in between.
-TEST_CASE("a rank that is killed inside any kind of call is named by every survivor") {
+// Each job loses one rank after another, shrinking in between. Five turns take in every rank.
+void kill_inside_each_call(int turn) {
   constexpr int kinds = static_cast<int>(RandomCall::Kind::shift) + 1;
-  CHECK_NOTHROW(on_each_fabric([](Fabric fabric) {
+  CHECK_NOTHROW(on_each_fabric([&](Fabric fabric) {
     for (int kind = 0; kind < kinds;) {
       Troupe troupe = Troupe::joined({fabric, 5});
       for (; kind < kinds && troupe.cast().size() > 1; ++kind) {
-        const int victim = troupe.cast()[(kind + static_cast<int>(fabric)) % troupe.cast().size()];
+        const int victim =
+            troupe.cast()[(turn + kind + static_cast<int>(fabric)) % troupe.cast().size()];
         troupe.doom(victim, Blow::kill, 2, 5 * kind);
         troupe.tell(troupe.cast(), work(kind, until_failure, 100'000, kind));
         troupe.await_blow(victim, Blow::kill);
@@ -22,6 +26,26 @@ TEST_CASE("a rank that is killed inside any kind of call is named by every survi
       }
       troupe.finish();
     }
+  }));
+}
+
+}  // namespace
+
+TEST_CASE("a rank that is killed inside any kind of call is named by every survivor") {
+  kill_inside_each_call(0);
+}
+
+TEST_CASE("so is each of the other ranks", "[.][long]") {
+  kill_inside_each_call(GENERATE(1, 2, 3, 4));
+}
+
+TEST_CASE("SIGTERM ends a rank that is blocked in a call") {
+  CHECK_NOTHROW(on_each_fabric([](Fabric fabric) {
+    Troupe troupe = Troupe::joined({fabric, 2});
+    troupe.tell({0}, "receive 1");
+    await([&] { return contains(troupe.run({1}, "report")[0], "waiting for rank 1"); });
+    troupe.process(0).signal(SIGTERM);
+    EXPECT(troupe.process(0).finish().status == 128 + SIGTERM);
   }));
 }
 

@@ -1,5 +1,6 @@
 // Links that break, lose or damage messages, between ranks that stay alive.
 #include "support/catch.hpp"
+#include "table.hpp"
 #include "troupe.hpp"
 
 namespace boltccl::testing {
@@ -30,7 +31,7 @@ TEST_CASE("a socket that is closed or reset in the midst of a message fails ever
   troupe.finish();
 }
 
-TEST_CASE("a lost, short, stalled or damaged message never ends in success, and names its cable") {
+TEST_CASE("a lost, repeated, short, stalled or damaged message names its cable on all ranks") {
   const std::vector<sim::Fault> faults = {
       {.kind = FaultKind::peer_death},
       {.kind = FaultKind::one_way},
@@ -39,6 +40,7 @@ TEST_CASE("a lost, short, stalled or damaged message never ends in success, and 
       {.kind = FaultKind::lose_frame, .times = 1},
       {.kind = FaultKind::corrupt_frame, .times = 1, .value = 3},
       {.kind = FaultKind::corrupt_frame, .value = 3000},
+      {.kind = FaultKind::repeat, .times = 1},
   };
   CHECK_NOTHROW(run_threads(static_cast<int>(faults.size()), [&](int index) {
     const bool is_ring = index % 2 == 0;
@@ -89,6 +91,39 @@ TEST_CASE("a cable that dies while the job is idle fails the next call") {
     troupe.tell(troupe.cast(), "sum 1");
     hear_of_cable(troupe, 1);
     troupe.finish();
+  }));
+}
+
+TEST_CASE("a rank that is slow to open the communicator learns of a failure that came before") {
+  sim::Spec spec = cabling_of(Fabric::mesh, 3);
+  spec.unique_names = true;
+  spec.first_device = 100;  // the two that are lost stay closed for the rest of this process
+  sim::Cluster cluster(spec);
+  cluster.enter();
+  Table table(3);
+  int calls_in_all = 0;
+  const auto start = [&](int rank, const std::function<void(int call)>& after) {
+    int calls = 0;
+    const auto gather = [&](auto mine, auto all) {
+      table.gather(rank, mine, all);
+      if (rank == 2) after(++calls);
+    };
+    return Communicator(gather, rank, 3);
+  };
+  run_threads(3, [&](int rank) { start(rank, [&](int call) { calls_in_all = call; }).barrier(); });
+
+  CHECK_NOTHROW(run_threads(3, [&](int rank) {
+    // The last round takes two calls, and each rank opens the communicator just before it.
+    const Communicator world = start(rank, [&](int call) {
+      if (call != calls_in_all - 2) return;
+      pause(std::chrono::milliseconds(200));
+      cluster.inject({.kind = FaultKind::unplug, .cable = 0});
+      pause(std::chrono::milliseconds(1000));
+    });
+    world.set_deadline(Seconds(20));
+    const auto error = error_of([&] { world.receive({}, (rank + 1) % 3); });
+    table.gather(rank, {}, {});  // closing would tell it too
+    EXPECT(error && error->code() == BOLTCCL_LINK_FAILED);
   }));
 }
 

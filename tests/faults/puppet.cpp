@@ -93,7 +93,7 @@ class Puppet {
         {"receive", &Puppet::receive}, {"post", &Puppet::post},     {"links", &Puppet::links},
         {"report", &Puppet::report},   {"fork", &Puppet::fork},     {"audit", &Puppet::audit},
         {"meet", &Puppet::meet},       {"drop", &Puppet::drop},     {"grid", &Puppet::grid},
-        {"clog", &Puppet::clog}};
+        {"clog", &Puppet::clog},       {"leak", &Puppet::leak}};
     words_ = std::istringstream(line);
     said_.clear();
     (this->*orders.at(next<std::string>()))();
@@ -276,6 +276,10 @@ class Puppet {
     ::close(STDERR_FILENO);
     ::sleep(60);
     ::_exit(0);
+  }
+
+  void leak() {
+    for (int block = 0; block < 16; ++block) said_ = fmt::format("{}", fmt::ptr(new int));
   }
 
   // After a destroy: nothing is left, and nothing has touched the buffers of the calls that failed.

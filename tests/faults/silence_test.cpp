@@ -1,15 +1,11 @@
-// Ranks that stop or are slow to call, and networks that go quiet.
+// Ranks that stop or are slow to call.
 #include <csignal>
 
-#include "support/host.hpp"
-#include "support/skip.hpp"
+#include "support/catch.hpp"
 #include "troupe.hpp"
 
 namespace boltccl::testing {
 namespace {
-
-const auto past_the_timeout =
-    std::chrono::duration_cast<std::chrono::milliseconds>(1.2 * short_timeout);
 
 // A send that finds no receive posted is lost, as on some network cards.
 sim::Spec unforgiving(Fabric fabric, int hosts) {
@@ -17,25 +13,6 @@ sim::Spec unforgiving(Fabric fabric, int hosts) {
   spec.faults = {{.kind = sim::FaultKind::drop_without_receive}};
   return spec;
 }
-
-// Three hosts, with a network for each pair.
-class Triangle {
- public:
-  Triangle() {
-    hosts[0].cable_to(hosts[1], "10.77.1.", "/24");
-    hosts[0].cable_to(hosts[2], "10.77.2.", "/24");
-    hosts[1].cable_to(hosts[2], "10.77.3.", "/24");
-  }
-
-  [[nodiscard]] Troupe start(Seconds timeout) const {
-    const auto place = [this](int puppet, Command& command, Variables& /*variables*/) {
-      command = hosts.at(puppet).inside(command);
-    };
-    return Troupe::joined({Fabric::tcp, 3, timeout, {}, place, true});
-  }
-
-  std::array<Host, 3> hosts;
-};
 
 }  // namespace
 
@@ -105,43 +82,6 @@ TEST_CASE("a live rank may be later than the timeout, though idle queue pairs de
     troupe.hear_success(troupe.cast());
     troupe.finish();
   }));
-}
-
-TEST_CASE("a dead TCP link between live ranks is named, and news and data go round it") {
-  if (!Host::is_possible()) return skip(needs_namespaces);
-  const Triangle triangle;
-  Troupe troupe = triangle.start(short_timeout);
-  troupe.run("sum 1");
-  triangle.hosts[1].unplug_from(triangle.hosts[2]);
-  troupe.tell(troupe.cast(), "sum 1000");
-  troupe.tell(troupe.cast(), "sum 1000");
-  static_cast<void>(troupe.hear(0));  // rank 0 has all that the first one needs
-  troupe.hear_failure({1, 2}, BOLTCCL_LINK_FAILED, {});
-  troupe.hear_failure(troupe.cast(), BOLTCCL_LINK_FAILED,
-                      {"rank 1 on host1", "rank 2 on host2", "10.77.3.1:", "10.77.3.2:"});
-  troupe.recover();
-  CHECK(troupe.run({1}, "links")[0] == "tcp self none");
-  troupe.run("sum 100000");
-  CHECK(contains(troupe.run({1}, "report")[0], "rank 2 on host2 is in no call"));
-
-  const std::string name = troupe.kill(2);
-  troupe.tell(troupe.cast(), "sum 1");
-  troupe.hear_failure(troupe.cast(), BOLTCCL_PEER_LOST, {name + " died"});
-  troupe.finish();
-}
-
-TEST_CASE("a host that is cut off is named by the rest, and each side can shrink to itself") {
-  if (!Host::is_possible()) return skip(needs_namespaces);
-  const Triangle triangle;
-  Troupe troupe = triangle.start(short_timeout);
-  for (const int other : {1, 2}) triangle.hosts[0].unplug_from(triangle.hosts.at(other));
-  troupe.tell(troupe.cast(), "sum 1");
-  const std::string name = troupe.lose(0);
-  troupe.hear_failure(troupe.cast(), BOLTCCL_PEER_LOST, {name + " has been silent"});
-  troupe.hear_failure({0}, BOLTCCL_PEER_LOST, {"has been silent"});
-  troupe.recover();
-  CHECK(troupe.run({0}, "shrink")[0] == "0");
-  troupe.finish();
 }
 
 }  // namespace boltccl::testing

@@ -26,6 +26,9 @@ inline constexpr std::array fabric_names = {"shm", "tcp", "mesh", "ring"};
 // The shortest silence that a busy machine does not cause by itself.
 inline constexpr Seconds short_timeout{sanitized ? 8 : 4};
 
+inline constexpr auto past_the_timeout =
+    std::chrono::duration_cast<std::chrono::milliseconds>(1.2 * short_timeout);
+
 // With a wire that takes no time, which spares the cores.
 sim::Spec cabling_of(Fabric fabric, int hosts);
 

@@ -1,8 +1,10 @@
-// What a connection carries before and beside the data: the handshake at both ends, the ranks'
-// profiles at start-up, and control packets. The first byte chooses.
+// What a connection carries before and beside the data: the handshake and the rendezvous at both
+// ends, the ranks' profiles, and control packets. The first byte chooses.
 #include <unistd.h>
 
-#include "bootstrap/pairing.hpp"
+#include "bootstrap/dialling.hpp"
+#include "bootstrap/mail.hpp"
+#include "bootstrap/rendezvous.hpp"
 #include "bootstrap/roster.hpp"
 #include "control/door.hpp"
 #include "shm/transport.hpp"
@@ -15,7 +17,16 @@ namespace {
 using control::Packet;
 using platform::Socket;
 
-enum Part : std::uint8_t { stranger, altered_answer, false_host, profiles, packets, part_count };
+enum Part : std::uint8_t {
+  stranger,
+  altered_answer,
+  false_host,
+  profiles,
+  packets,
+  bulletins,
+  guest_mail,
+  part_count
+};
 
 constexpr control::Key key = {std::byte{42}};
 constexpr control::NodeId own_node = 1;
@@ -100,20 +111,54 @@ void meet(const std::vector<Bytes>& others, Bytes* own = nullptr) {
   }
 }
 
+// Until the other end, which has been sent all that it will get, hangs up.
+void await_close(const Socket& socket) {
+  try {
+    for (Bytes replies(1 << 16);;) socket.receive_all(replies, deadline_after(Seconds(120)));
+  } catch (const Error& error) {
+    require(error.code() == BOLTCCL_PEER_LOST, "a connection that has ended is closed");
+  }
+}
+
+void say_last(const Socket& socket, std::span<const std::byte> stream) {
+  socket.send(stream);
+  ::shutdown(socket.get(), SHUT_WR);
+}
+
+void hear_bulletins(std::span<const std::byte> stream) {
+  auto [near, far] = joined_sockets();
+  say_last(far, stream);
+  bootstrap::RendezvousGuest guest(std::move(near), 1, 3, Seconds(600));
+  try {
+    while (true) {
+      require(guest.all_gather({}).size() == 3, "a round has a part for each rank");
+      guest.listen();
+    }
+  } catch (const Error& error) {
+    guest.quit(error);
+    throw;
+  }
+}
+
+// To a coordinator, from the only rank of its job.
+void send_mail(std::span<const std::byte> stream) {
+  const auto address = platform::Address::local(fmt::format("boltccl-fuzz-host-{}", ::getpid()));
+  std::vector<platform::Listener> listeners;
+  listeners.emplace_back(address);
+  const bootstrap::RendezvousHost host(std::move(listeners), key);
+  const Socket socket = bootstrap::dial({address}, key, {control::Purpose::rendezvous, 0, 1});
+  say_last(socket, stream);
+  await_close(socket);
+}
+
 void hear_packets(std::span<const std::byte> stream) {
   control::Plane plane(own_node, {.departed = [](auto /*node*/, const auto& /*why*/) {},
                                   .notified = [](auto /*node*/, const auto& /*notice*/) {}});
   auto [near, far] = joined_sockets();
-  far.send(stream);
-  ::shutdown(far.get(), SHUT_WR);
+  say_last(far, stream);
   for (const control::NodeId node : {neighbour, far_node}) plane.watch(node, Seconds(600));
   plane.attach(neighbour, std::move(near));
-  try {
-    Bytes replies(1 << 16);
-    far.receive_all(replies, deadline_after(Seconds(120)));
-  } catch (const Error& error) {
-    require(error.code() == BOLTCCL_PEER_LOST, "a connection that has ended is closed");
-  }
+  await_close(far);
   if (const auto mail = plane.collect(neighbour, 7, Clock::now())) bootstrap::Mail::open(*mail);
 }
 
@@ -140,10 +185,25 @@ Bytes sound_profiles() {
   return control::encode(others);
 }
 
+Bytes framed(const std::vector<Bytes>& frames) {
+  Bytes stream;
+  for (const Bytes& frame : frames) control::append(stream, frame);
+  return stream;
+}
+
+Bytes sound_bulletins() {
+  std::vector<bootstrap::Bulletin> news(3);
+  news[0].awaited = "rank 2";
+  news[1].parts = {Bytes(2), Bytes(), Bytes(5)};
+  news[2].failure = {BOLTCCL_ABORTED, "enough"};
+  return framed({control::encode(news[0]), control::encode(news[1]), control::encode(news[2])});
+}
+
 Bytes sound_packets(Packet::Kind last) {
   Bytes stream;
   for (const Packet& packet : {
-           Packet{.body = control::encode(std::vector<control::Pulse>{{far_node, 5}})},
+           Packet{.body = control::encode(std::vector<control::Pulse>{{far_node, 5, {4}}})},
+           Packet{Packet::Kind::excuse, far_node, control::encode(Seconds(1))},
            Packet{Packet::Kind::mail, 7, bootstrap::Mail::carrying({}), {own_node}, neighbour},
            Packet{Packet::Kind::notice, 0, Bytes(9), {}, far_node, 1, {neighbour}},
            Packet{last,
@@ -166,6 +226,9 @@ std::vector<Bytes> seeds() {
   return {seed(stranger, control::encode(control::Answer{})),
           seed(altered_answer, Bytes(sizeof(control::Answer))),
           seed(false_host, host_script),
+          seed(bulletins, sound_bulletins()),
+          seed(guest_mail, framed({bootstrap::Mail::carrying(Bytes(3))})),
+          seed(guest_mail, framed({bootstrap::Mail::failing({BOLTCCL_INVALID_SETTING, "bad"})})),
           seed(profiles, sound_profiles()),
           seed(packets, sound_packets(Packet::Kind::dismissal)),
           seed(packets, sound_packets(Packet::Kind::obituary)),
@@ -185,6 +248,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
       case altered_answer: alter_answer(input); break;
       case false_host: answer_to(input.rest()); break;
       case profiles: meet(control::decode<std::vector<Bytes>>(input.rest())); break;
+      case bulletins: hear_bulletins(input.rest()); break;
+      case guest_mail: send_mail(input.rest()); break;
       default: hear_packets(input.rest());
     }
   } catch (const Error& error) {

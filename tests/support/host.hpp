@@ -34,6 +34,12 @@ class Host {
     other.bring_up(port(), network + "2" + mask);
   }
   void unplug_from(const Host& other) const { run({"ip", "link", "set", other.port(), "down"}); }
+  // Both ways on the cable that cable_to made, and unannounced: frames go to a card that is not
+  // there.
+  void lose_packets(const Host& other, const std::string& network, bool loses) const {
+    misdirect(other.port(), network + "2", loses);
+    other.misdirect(port(), network + "1", loses);
+  }
 
  private:
   [[nodiscard]] std::string id() const { return std::to_string(holder_.id()); }
@@ -43,6 +49,11 @@ class Host {
   void run(const Command& command) const {
     const Ending ending = Child(inside(command)).finish();
     if (ending.status != 0) throw std::runtime_error(ending.output);
+  }
+  void misdirect(const std::string& device, const std::string& peer, bool wrongly) const {
+    Command command = {"ip", "neighbour", wrongly ? "replace" : "delete", peer, "dev", device};
+    if (wrongly) command.insert(command.end(), {"lladdr", "02:00:00:00:00:01"});
+    run(command);
   }
   void bring_up(const std::string& device, const std::string& address) const {
     Command add = {"ip", "address", "add", address, "dev", device};

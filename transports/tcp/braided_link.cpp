@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "platform/clock.hpp"
+
 namespace boltccl::tcp {
 namespace {
 
@@ -85,6 +87,12 @@ class BraidedLink final : public Link {
   void release(std::size_t bytes) override { reading_->release(bytes); }
   std::size_t read(std::span<std::byte> landing) override { return reading_->read(landing); }
   int arm() override { return reading_->arm(); }
+
+  Clock::time_point excuse(Clock::time_point heard, Seconds beat) override {
+    Clock::time_point latest;
+    for (const auto& strand : strands_) latest = std::max(latest, strand->excuse(heard, beat));
+    return latest;
+  }
 
  private:
   std::vector<std::unique_ptr<Link>> strands_;

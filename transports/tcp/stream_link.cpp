@@ -5,6 +5,7 @@
 
 #include "platform/fail.hpp"
 #include "platform/memory.hpp"
+#include "platform/outage.hpp"
 
 namespace boltccl::tcp {
 namespace {
@@ -110,6 +111,10 @@ class StreamLink final : public Link {
 
   int arm() override { return socket_.get(); }
 
+  Clock::time_point excuse(Clock::time_point heard, Seconds beat) override {
+    return outages_.excuse(heard, beat);
+  }
+
  private:
   void receive(std::size_t most) {
     as_link([&] { received_.receive(socket_, most); });
@@ -127,6 +132,7 @@ class StreamLink final : public Link {
   platform::Socket socket_;
   LinkTraits traits_;
   std::string ends_ = name_ends(socket_);
+  platform::OutageWatch outages_{socket_};
   Staging unsent_;
   Staging received_;
   std::size_t unreleased_ = 0;
