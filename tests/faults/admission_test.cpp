@@ -135,6 +135,20 @@ TEST_CASE("ranks in any order work, and hosts that take each other's rows are re
   }));
 }
 
+TEST_CASE("a cable that one host's file leaves out is refused on all ranks") {
+  const Home home;
+  const std::string file = home.path() + "/devices.json";
+  std::ofstream(file) << R"([[null, null, "a"], [null, null, "a"], ["a", "b", null]])";
+  const auto adjust = [&](int puppet, Command& /*command*/, Variables& variables) {
+    if (puppet == 1) variables["BOLTCCL_HOSTFILE"] = file;
+  };
+  Troupe troupe({.fabric = Fabric::mesh, .size = 3, .adjust = adjust});
+  troupe.begin_joining(troupe.cast());
+  CHECK_NOTHROW(troupe.hear_failure(troupe.cast(), BOLTCCL_MISMATCH,
+                                    {"rank 0 on host0 lists 1 cables to rank 1 on host1"}));
+  troupe.finish();
+}
+
 TEST_CASE("a job on one host listens on loopback alone, and only during start-up") {
   const auto count_checked = [] {
     const std::vector<platform::Address> addresses = listening();
