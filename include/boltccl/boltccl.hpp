@@ -256,6 +256,7 @@ class Calls {
 
  protected:
   boltccl_comm_t handle_;
+  bool* called_ = nullptr;  // is set when a call reaches the library
 
  private:
   static boltccl_op_t to_c(Op op) { return static_cast<boltccl_op_t>(op); }
@@ -305,6 +306,7 @@ class Calls {
       detail::check(function(arguments..., handle_, nullptr));
     } else {
       boltccl_request_t request = nullptr;
+      if (called_ != nullptr) *called_ = true;
       detail::check(function(arguments..., handle_, &request));
       return Request(request, handle_);
     }
@@ -319,6 +321,28 @@ class Calls {
       return run(function, arguments..., nullptr);
     }
   }
+};
+
+// One collective behind a gate. If none is made, the communicator fails, which releases the GPU.
+class GatedCall : Calls<false> {
+ public:
+  GatedCall(boltccl_comm_t handle, const Gate& gate) : Calls(handle) {
+    detail::check(boltccl_gate_next(handle, &gate));
+    called_ = &made_;
+  }
+  GatedCall(const GatedCall&) = delete;
+  GatedCall& operator=(const GatedCall&) = delete;
+  ~GatedCall() {
+    if (made_) return;
+    boltccl_comm_abort(handle_);
+    boltccl_barrier(handle_, nullptr);
+  }
+
+  using Calls::all_gather, Calls::all_reduce, Calls::all_to_all, Calls::barrier, Calls::broadcast,
+      Calls::gather, Calls::reduce, Calls::reduce_scatter, Calls::scatter;
+
+ private:
+  bool made_ = false;
 };
 
 enum class Reach : std::uint8_t { this_host = BOLTCCL_THIS_HOST, any_host = BOLTCCL_ANY_HOST };
@@ -383,10 +407,7 @@ class Communicator : public Calls<true> {
   [[nodiscard]] Calls<false> async() const { return Calls<false>(handle_); }
 
   // For one collective, as in world.gated(gate).all_reduce(values).
-  [[nodiscard]] Calls<false> gated(const Gate& gate) const {
-    detail::check(boltccl_gate_next(handle_, &gate));
-    return async();
-  }
+  [[nodiscard]] GatedCall gated(const Gate& gate) const { return {handle_, gate}; }
 
   // Empty for a rank that passes BOLTCCL_NO_COLOR.
   [[nodiscard]] std::optional<Communicator> split(int color, int key = 0) const {

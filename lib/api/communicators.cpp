@@ -180,8 +180,10 @@ boltccl_result_t boltccl_comm_destroy(boltccl_comm_t comm) {
   return guard(__func__, [&] {
     if (comm == nullptr || comm->membership.node->is_disowned()) return;
     const std::unique_ptr<boltccl_comm> owner(comm);
+    const std::optional<Error> disagreement = comm->node().close(comm->engine());
+    // After the pending calls, which may share its word.
     if (comm->next_gate) engine::release(*comm->next_gate, BOLTCCL_ABORTED);
-    if (const auto disagreement = comm->node().close(comm->engine())) throw Error(*disagreement);
+    if (disagreement) throw Error(*disagreement);
   });
 }
 

@@ -33,8 +33,9 @@ void Node::attend_to_wait(Communicator& communicator, LongWait& wait, bool has_l
 }
 
 void Node::look_for_impasse() {
-  // Another thread could still make the missing call, or a GPU open a gate.
-  if (!platform::program_has_one_thread() || std::ranges::any_of(busy_, &Communicator::is_gated)) {
+  // Another thread or a callback could still make the missing call, or a GPU open a gate.
+  if (!platform::program_has_one_thread() || calling_back_ || !finished_.empty() ||
+      std::ranges::any_of(busy_, &Communicator::is_gated)) {
     return impasse_.withdraw();
   }
   Standing own;
@@ -44,7 +45,9 @@ void Node::look_for_impasse() {
     own.calls += (own.calls.empty() ? "" : ", and ") + communicator->describe_wait();
     const Group& group = communicator->group();
     for (int rank = 0; rank < group.size(); ++rank) {
-      if (!communicator->has_closed(rank)) own.wakers.push_back(group.members[rank].node);
+      const control::NodeId node = group.members[rank].node;
+      if (!communicator->has_closed(rank) && std::ranges::count(own.wakers, node) == 0)
+        own.wakers.push_back(node);
     }
   }
   if (own.wakers.empty() || own.wakers.size() > most_wakers) return impasse_.withdraw();

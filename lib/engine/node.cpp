@@ -31,7 +31,8 @@ void Node::shut_down(Seconds wait, const std::optional<Error>& cause) {
   const std::lock_guard once(shutting_down_);
   if (stopping_.exchange(true)) return;
   bell_.ring();
-  thread_.join();
+  // A callback may have called exit().
+  thread_.get_id() == std::this_thread::get_id() ? thread_.detach() : thread_.join();
   {
     const std::lock_guard lock(baton_);
     for (Communicator& communicator : communicators_) {

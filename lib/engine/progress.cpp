@@ -174,6 +174,7 @@ void Node::serve() {
     const Clock::time_point now = Clock::now();
     if (now >= alert_until) alert_.store(false);
     if (summoned_.exchange(false)) {
+      patience.reset();
       alert_until = now + alert_time;
       alert_.store(true);
     }

@@ -112,4 +112,15 @@ TEST_CASE("one side can close with a receive posted, and restart, ten times over
   }));
 }
 
+TEST_CASE("a callback may exit") {
+  CHECK_NOTHROW([] {
+    Troupe troupe = Troupe::joined({Fabric::shm, 2});
+    troupe.run({0}, "dawdle 1");
+    troupe.run({1}, "send 1");
+    troupe.tell({1}, "receive 0");
+    troupe.hear_failure({1}, BOLTCCL_PEER_LOST, {"exited without closing its communicator"});
+    EXPECT(troupe.process(0).finish().status == 0);
+  }());
+}
+
 }  // namespace boltccl::testing

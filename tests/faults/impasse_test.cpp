@@ -57,6 +57,20 @@ TEST_CASE("a receive that only its own thread could answer fails") {
   }());
 }
 
+TEST_CASE("a slow callback that will make the missing call is no impasse") {
+  CHECK_NOTHROW([] {
+    Troupe troupe = Troupe::joined({Fabric::shm, 2});
+    troupe.run({0}, "dawdle 0");
+    troupe.run({1}, "send 1");
+    pause(200ms);
+    troupe.tell({0}, "receive 1");
+    troupe.run({1}, "receive 0");
+    troupe.run({1}, "send 0");
+    troupe.hear_success({0});
+    troupe.finish();
+  }());
+}
+
 TEST_CASE("ranks that take turns to be very late are at no impasse") {
   CHECK_NOTHROW(on_each_fabric([](Fabric fabric) {
     Troupe troupe = Troupe::joined({fabric, 3});

@@ -93,7 +93,8 @@ class Puppet {
         {"receive", &Puppet::receive}, {"post", &Puppet::post},     {"links", &Puppet::links},
         {"report", &Puppet::report},   {"fork", &Puppet::fork},     {"audit", &Puppet::audit},
         {"meet", &Puppet::meet},       {"drop", &Puppet::drop},     {"grid", &Puppet::grid},
-        {"clog", &Puppet::clog},       {"leak", &Puppet::leak}};
+        {"clog", &Puppet::clog},       {"dawdle", &Puppet::dawdle}, {"send", &Puppet::send},
+        {"leak", &Puppet::leak}};
     words_ = std::istringstream(line);
     said_.clear();
     (this->*orders.at(next<std::string>()))();
@@ -253,6 +254,19 @@ class Puppet {
   // SOURCE
   void receive() { comm_->receive({}, next()); }
   void post() { posted_ = comm_->async().receive({}, next()); }
+
+  // Once a message from the other rank is in, a callback takes its time to answer, or exits.
+  void dawdle() {
+    const bool exits = next() != 0;
+    const int peer = 1 - comm_->rank();
+    comm_->async().receive({}, peer, 1).when_done([=, this](const Error*, const Status&) {
+      if (exits) std::exit(0);
+      pause(std::chrono::seconds(1));
+      comm_->async().send({}, peer).when_done([](const Error*, const Status&) {});
+    });
+  }
+  // TAG
+  void send() { comm_->send({}, 1 - comm_->rank(), next()); }
 
   void links() {
     for (int peer = 0; peer < comm_->size(); ++peer)

@@ -101,14 +101,25 @@ TEST_CASE("every failure releases the GPU, though no gate has opened") {
 
 TEST_CASE("destroying a communicator releases its gates") {
   on_ranks(1, {}, [](Communicator& world) {
-    Words pending;
-    Words unused;
+    Words words;
     Communicator doomed = world.duplicate();
-    Request request = doomed.gated(pending.gate(1)).barrier();
-    std::ignore = doomed.gated(unused.gate(1));
+    Request request = doomed.gated(words.gate(1)).barrier();
+    const Gate unused = words.gate(2);
+    EXPECT(boltccl_gate_next(doomed.handle(), &unused) == BOLTCCL_SUCCESS);
     doomed.close();
-    EXPECT(pending.end == 1 && unused.end == 1 && unused.result == BOLTCCL_ABORTED);
+    EXPECT(words.end == 2 && words.result == BOLTCCL_ABORTED);
     EXPECT_ERROR(BOLTCCL_ABORTED, "destroyed", request.wait());
+  });
+}
+
+TEST_CASE("a gated call that C++ refuses releases its gate too") {
+  on_ranks(1, {}, [](Communicator& world) {
+    Words words;
+    std::array<int, 2> input{};
+    std::array<int, 1> output{};
+    EXPECT_ERROR(BOLTCCL_INVALID_ARGUMENT, "holds 1 elements",
+                 world.gated(words.gate(1)).all_reduce(input, output).wait());
+    EXPECT(words.end == 1 && words.result == BOLTCCL_ABORTED);
   });
 }
 
