@@ -54,10 +54,9 @@ struct Array::Layout {
 };
 
 Array::Array(nb::handle object, Access access, const char* name) {
-  Retyped* retyped = nullptr;
-  const bool is_plain = PyObject_CheckBuffer(object.ptr()) || !nb::isinstance<Retyped>(object);
-  if (!is_plain) retyped = nb::inst_ptr<Retyped>(object);
-  const Layout layout = open(is_plain ? object : retyped->array, name);
+  const bool is_plain = PyObject_CheckBuffer(object.ptr()) != 0 || !nb::isinstance<Retyped>(object);
+  const Retyped* retyped = is_plain ? nullptr : nb::inst_ptr<Retyped>(object);
+  const Layout layout = open(is_plain ? object : nb::handle(retyped->array), name);
 
   if (!layout.type && holds_objects(layout.format)) {
     nb::raise_type_error("%s holds Python objects, which cannot leave this process", name);

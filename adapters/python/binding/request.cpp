@@ -32,7 +32,10 @@ std::vector<Announcements::Ticket> Announcements::take(double seconds) const {
 
 PendingCall::~PendingCall() {
   if (!call_ || outcome_->done) return;
-  if (is_ours_to_complete() && !membership_->is_inherited()) leave_to_library(std::nullopt, 0);
+  try {
+    if (is_ours_to_complete() && !membership_->is_inherited()) leave_to_library(std::nullopt, 0);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it then stays until the close
+  }
   if (!outcome_->done) membership_->adopt(std::move(call_));
 }
 

@@ -50,7 +50,7 @@ class _Resolver:
         atexit.register(self._stop)
 
     def _reset(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal handler may come back here
         self._announcements = Announcements()
         self._watched: dict[int, _Watched] = {}
         self._thread: threading.Thread | None = None
@@ -70,17 +70,20 @@ class _Resolver:
     def _run(self) -> None:
         next_round = 0.0
         while True:
-            for ticket in self._announcements.take(_WATCH_SECONDS):
-                if ticket == _STOP:
-                    return
-                self._take(ticket).resolve()
+            tickets = self._announcements.take(_WATCH_SECONDS)
+            self._resolve(tickets)
+            if _STOP in tickets:
+                return
             if time.monotonic() >= next_round:
                 self._enforce_deadlines()
                 next_round = time.monotonic() + _WATCH_SECONDS
 
-    def _take(self, ticket: int) -> _Watched:
-        with self._lock:
-            return self._watched.pop(ticket)
+    def _resolve(self, tickets: list[int]) -> None:
+        for ticket in tickets:
+            with self._lock:
+                watched = self._watched.pop(ticket, None)
+            if watched is not None:
+                watched.resolve()
 
     def _enforce_deadlines(self) -> None:
         for watched in self._watched.copy().values():

@@ -120,8 +120,9 @@ class Backend(c10d.Backend):
         return work
 
     def allreduce(self, tensors: Tensors, options: Options) -> Work:
-        _only(tensors)
-        return self.allreduce_coalesced(tensors, options)
+        op, staging = _op_of(options), Staging()
+        array = as_operand(staging.output(_only(tensors)), op)
+        return self._work(staging, self._calls(options).all_reduce(array, op=op))
 
     def allreduce_sparse(self, tensors: Tensors, options: Options) -> Work:
         return self.allreduce(tensors, options)
