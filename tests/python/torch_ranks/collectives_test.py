@@ -91,9 +91,8 @@ def test_gathers_and_scatters(style: Style, rank: int) -> None:
 
     whole, parts, part = style.room(9), [style.room() for _ in RANKS], style.room()
     style.call(dist.gather, mine, parts if rank == 2 else None, dst=2)
-    if hasattr(dist, "gather_single"):
-        style.call(dist.gather_single, mine, whole, dst=2)
-        assert_close(whole, torch.cat(every) * (rank == 2))
+    style.call(dist.gather_single, mine, whole, dst=2)
+    assert_close(whole, torch.cat(every) * (rank == 2))
     style.call(dist.scatter, part, parts[::-1] if rank == 2 else None, src=2)
     assert_close(part, block(2 - rank))
     style.call(dist.broadcast, mine, src=1)

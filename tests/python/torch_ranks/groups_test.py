@@ -11,6 +11,8 @@ import torch
 import torch.distributed as dist
 from torch.testing import assert_close
 
+from boltccl.torch.direct import DirectGroup
+
 MOMENT = timedelta(seconds=0.2)
 
 
@@ -97,3 +99,19 @@ def test_the_timeout_names_who_is_awaited(rank: int, stall: Callable[[Any], obje
 def test_the_timeout_of_new_group_holds(rank: int) -> None:
     backend = dist.new_group(timeout=timedelta(seconds=45))._get_backend(torch.device("cpu"))
     assert backend.communicator.deadline == 45
+
+
+def test_the_group_for_older_versions(rank: int) -> None:
+    dist.Backend.register_backend("direct", DirectGroup.join, devices="cpu")
+    group = dist.new_group(backend="direct")
+    value = torch.ones(1)
+    work = dist.all_reduce(value, group=group, async_op=True)
+    assert type(work).__module__ == "boltccl.torch.work"
+    work.wait()
+    group.allreduce(value).wait()
+    group.barrier().wait()
+    assert value == 9
+    sending = dist.isend(value, (rank + 1) % 3, group)
+    assert dist.recv(torch.ones(1), group=group) == (rank - 1) % 3
+    sending.wait()
+    dist.destroy_process_group(group)

@@ -10,13 +10,15 @@ if torch.__version__ < (2, 14):
     raise ImportError(f"boltccl.torch needs PyTorch 2.14 or later, not {torch.__version__}")
 
 from .backend import NAME, Backend
+from .direct import DirectGroup
 
 __all__ = ["Backend", "register"]
 
 
 def register() -> None:
     """Make the name "boltccl" known to torch.distributed."""
-    torch.distributed.Backend.register_backend(NAME, Backend.join, devices="cpu")
+    join = DirectGroup.join if torch.__version__ < "2.16.0a0" else Backend.join
+    torch.distributed.Backend.register_backend(NAME, join, devices="cpu")
 
 
 register()

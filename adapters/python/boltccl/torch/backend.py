@@ -76,6 +76,9 @@ class Backend(c10d.Backend):
 
     # PyTorch holds only the C++ half of this object, which calls the Python half.
     _open: ClassVar[set[Backend]] = set()
+    # Before 2.16, PyTorch's own answers to these recurse without end.
+    supports_coalescing = supports_splitting = supports_shrinking = False
+    supports_reconfigure = supports_window = supports_time_estimate = False
 
     def __init__(self, communicator: Communicator) -> None:
         super().__init__(communicator.rank, communicator.size)

@@ -81,6 +81,8 @@ class Work(torch.distributed.Work):
     def source_rank(self) -> int:
         return self._requests[-1].wait().source
 
+    _source_rank = source_rank
+
     def get_future(self) -> torch.futures.Future[list[torch.Tensor]]:
         if self._future is None:
             self._future = _future_of(self._requests, self._staging)
