@@ -28,8 +28,9 @@ void send_record(Record kind, std::string_view text) {
 std::string decoded(std::string_view digits) {
   std::string text;
   for (; digits.size() >= 2; digits.remove_prefix(2)) {
+    const std::string_view pair = digits.substr(0, 2);
     unsigned char letter = 0;
-    std::from_chars(digits.data(), digits.data() + 2, letter, 16);
+    std::from_chars(pair.data(), pair.data() + pair.size(), letter, 16);
     text += static_cast<char>(letter);
   }
   return text;

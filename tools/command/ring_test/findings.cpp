@@ -89,6 +89,7 @@ std::optional<std::string> doubt_about_rates(const Survey& survey) {
 
 std::vector<Finding> findings(const Survey& survey) {
   std::vector<Finding> all;
+  all.reserve(survey.bridge_loops.size() + survey.links.size());
   for (const BridgeLoop& loop : survey.bridge_loops)
     all.push_back({"bridge-loop", loop.what, loop.fix});
   for (const Link& link : survey.links) {
