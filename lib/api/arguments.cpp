@@ -129,7 +129,8 @@ bool outgrows_cache(const boltccl_comm& comm, std::size_t bytes) {
                  op == BOLTCCL_AVERAGE};
   part.call.coded = true;
   part.call.value_bytes = codec.block_bytes;
-  part.call.bytes = (count + codec.block_elements - 1) / codec.block_elements * codec.block_bytes;
+  part.call.bytes = (count + kernels::Codec::block_elements - 1) / kernels::Codec::block_elements *
+                    codec.block_bytes;
 }
 
 // All but the lengths.
