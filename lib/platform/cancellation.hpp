@@ -12,6 +12,7 @@ namespace boltccl::platform {
 
 // Not an Error, so that it passes the handlers that would retry or try another way.
 struct Cancelled : std::exception {
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it is kept, to be thrown later
   explicit Cancelled(Error why) : cause(std::move(why)) {}
   [[nodiscard]] const char* what() const noexcept override { return cause.what(); }
 
@@ -39,7 +40,7 @@ class Cancellation {
 };
 
 // Runs `work`, and throws what `check` does if that ends it.
-auto run_cancellably(std::function<void()> check, auto work) {
+auto run_cancellably(std::function<void()> check, const auto& work) {
   try {
     const Cancellation cancellation(std::move(check));
     return work();

@@ -17,7 +17,7 @@ void set_interrupt_check(boltccl_interrupt_fn check, void* context) {
 }
 
 bool interrupted() {
-  thread_local Clock::time_point due;
+  static thread_local Clock::time_point due;
   const boltccl_interrupt_fn check = interrupt_check;
   if (check == nullptr || Clock::now() < due) return false;
   due = Clock::now() + interrupt_interval;

@@ -66,27 +66,49 @@ class Ledger {
   std::deque<Entry> unread_;
 };
 
+constexpr shm::Geometry geometry{.salt = ~0ULL, .lap_bytes = 1024, .largest_payload = 256};
+
+std::size_t ring_start(std::size_t index) {
+  return shm::Shuttles::count * geometry.largest_payload + index * shm::Ring::footprint(geometry);
+}
+
+struct RingEnd {
+  RingEnd(std::byte* memory, std::uint32_t side)
+      : shuttles(memory, geometry.largest_payload, side),
+        writer(memory + ring_start(side), geometry, shuttles),
+        reader(memory + ring_start(1 - side), geometry, shuttles) {}
+
+  shm::Shuttles shuttles;
+  shm::Writer writer;
+  shm::Reader reader;
+};
+
+// Both ways, since the two rings pass their shuttles to and fro.
 void play_ring(Input& input, Ledger& ledger) {
-  constexpr shm::Geometry geometry{.salt = ~0ULL, .lap_bytes = 1024, .largest_payload = 300};
   struct alignas(platform::cache_line) Line {
     std::array<std::byte, platform::cache_line> bytes;
   };
-  std::vector<Line> lines(shm::Ring::footprint(geometry) / sizeof(Line));
+  std::vector<Line> lines(ring_start(2) / sizeof(Line));
   const auto memory = std::as_writable_bytes(std::span(lines));
-  shm::Writer writer(memory.data(), geometry);
-  shm::Reader reader(memory.data(), geometry);
+  RingEnd near(memory.data(), 0);
+  RingEnd far(memory.data(), 1);
+  Ledger answers;
   while (!input.empty()) {
     const Step step = Step::from(input);
+    const bool goes_back = step.action == send_bulk || step.action == answer;
+    Ledger& book = goes_back ? answers : ledger;
+    shm::Reader& reader = (goes_back ? near : far).reader;
     if (step.action == send || step.action == send_bulk) {
-      Ledger::Entry entry = ledger.draft(step.number() % (geometry.largest_payload + 1));
-      if (writer.write(entry.header, entry.payload)) ledger.note_sent(std::move(entry));
+      Ledger::Entry entry = book.draft(step.number() % (geometry.largest_payload + 1));
+      if ((goes_back ? far : near).writer.write(entry.header, entry.payload))
+        book.note_sent(std::move(entry));
     } else if (step.action == damage || step.action == forge) {
-      ledger.is_damaged = ledger.is_forged = true;  // shared memory has no checksum
+      ledger.is_damaged = ledger.is_forged = answers.is_forged = true;  // it has no checksum
       memory[step.number() % memory.size()] ^=
           step.action == damage ? std::byte{1} : std::byte{0xff};
     } else if (Envelope envelope; reader.next(envelope)) {
-      ledger.note_arrival(envelope, reader.unread(), memory);
-      reader.release(envelope.bytes);
+      book.note_arrival(envelope, reader.unread(), memory);
+      if (envelope.bytes > 0) reader.release(envelope.bytes);
     }
   }
 }
