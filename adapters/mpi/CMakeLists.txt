@@ -20,5 +20,7 @@ set_target_properties(boltccl_mpi PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" EX
 target_include_directories(boltccl_mpi PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(boltccl_mpi PRIVATE boltccl
   $<BUILD_INTERFACE:fmt::fmt> $<BUILD_INTERFACE:Threads::Threads> ${CMAKE_DL_LIBS})
+# mpi.h has other names for the types that handles point to, which this check would object to.
+target_compile_options(boltccl_mpi PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 boltccl_limit_exports(boltccl_mpi ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS boltccl_mpi EXPORT boltccl)

@@ -85,10 +85,7 @@ struct MadeDatatype : Datatype {
 // Sets right[i] = left[i] OP right[i].
 using UserFunction = void (*)(void* left, void* right, int* count, const Datatype** type);
 
-// The program declares the last parameter with mpi.h's type, which a sanitizer would object to.
-__attribute__((no_sanitize("undefined"))) inline void apply(UserFunction function, void* left,
-                                                            void* right, int count,
-                                                            const Datatype* type) {
+inline void apply(UserFunction function, void* left, void* right, int count, const Datatype* type) {
   function(left, right, &count, &type);
 }
 
