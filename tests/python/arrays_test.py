@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import ctypes
+import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -125,6 +126,21 @@ def test_wrong_arrays(alone: Communicator, wrong: Any, kind: type[Exception], wo
     with pytest.raises(kind, match=words):
         alone.all_reduce(wrong)
     alone.barrier()
+
+
+@pytest.mark.parametrize("transport", ["shm", "tcp"])
+@pytest.mark.parametrize(("ranks", "length"), [(1, 8), (3, 8), (3, 4 << 20)])
+def test_the_root_of_a_broadcast_only_reads(transport: str, ranks: int, length: int) -> None:
+    @on_ranks(ranks, transport)
+    def _(world: Communicator) -> None:
+        if world.rank == 0:
+            world.broadcast(mmap.mmap(-1, length, prot=mmap.PROT_READ))  # a write would crash
+            return
+        with pytest.raises(InvalidArgumentError, match="read-only"):
+            world.broadcast(bytes(length))
+        got = np.ones(length, "u1")
+        world.broadcast(got)
+        assert not got.any()
 
 
 def test_an_array_on_a_device(alone: Communicator) -> None:

@@ -12,9 +12,12 @@ Array output_of(nb::handle object) { return {object, Access::write, "the output"
 
 Arrays apart(nb::handle input, nb::handle output) { return {input_of(input), output_of(output)}; }
 
+Arrays in_place(nb::handle array, Access access) {
+  return {{}, {array, access, "the array"}, true};
+}
+
 Arrays in_place_or_apart(nb::handle input, nb::handle output) {
-  if (!output.is_none()) return apart(input, output);
-  return {{}, Array(input, Access::write, "the array"), true};
+  return output.is_none() ? in_place(input, Access::write) : apart(input, output);
 }
 
 // Empty for an even call.
@@ -88,10 +91,14 @@ nb::object reduce(const Caller& self, nb::handle input, nb::handle output, int r
 }
 
 nb::object broadcast(const Caller& self, nb::handle input, nb::handle output, int root) {
-  const bool needs_input = is_root(self, root) || output.is_none();
-  return Invocation(self,
-                    needs_input ? in_place_or_apart(input, output) : Arrays{{}, output_of(output)})
-      .run([&](auto calls, Input in, Output out) { return calls.broadcast(in, out, root); });
+  const auto arrays = [&]() -> Arrays {
+    const bool sends = is_root(self, root);
+    if (output.is_none()) return in_place(input, sends ? Access::read : Access::write);
+    return sends ? apart(input, output) : Arrays{{}, output_of(output)};
+  };
+  return Invocation(self, arrays()).run([&](auto calls, Input in, Output out) {
+    return calls.broadcast(in, out, root);
+  });
 }
 
 nb::object all_gather(const Caller& self, nb::handle input, nb::handle output, const Counts& counts,

@@ -56,7 +56,7 @@ class Calls(Generic[_Done, _Received]):
     def broadcast(
         self, input: Array | None, output: Array | None = None, *, root: int = 0
     ) -> _Done:
-        """Give every rank the root's input."""
+        """Give every rank the root's input, which may be read-only."""
 
     def all_gather(
         self,
