@@ -40,6 +40,7 @@ class Style:
 
     def call(self, function: Callable[..., Any], *given: Any, **named: Any) -> None:
         work = function(*given, **named, async_op=self.waiting != "block")
+        assert (work is None) == (self.waiting == "block")
         if self.waiting == "barrier":
             dist.barrier()
         elif self.waiting == "future" and isinstance(work, dist.Work):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -70,6 +71,27 @@ def test_a_timed_wait_leaves_the_call_running(rank: int) -> None:
     dist.monitored_barrier()
     dist.send(torch.ones(1), dst=(rank - 1) % 3)
     assert work.wait() and got == 1
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_destroying_a_group_finishes_its_collectives(rank: int, stride: int) -> None:
+    group, values = dist.new_group(), torch.ones(8)[::stride]
+    if rank == 0:
+        time.sleep(0.1)  # the others are destroying by now
+    dist.all_reduce(values, group=group, async_op=True)
+    dist.destroy_process_group(group)
+    assert (values == 3).all()
+
+
+def test_the_timeout_spares_a_receive_that_nobody_waits_for(rank: int) -> None:
+    group, got = dist.new_group(), torch.zeros(2, 3).T
+    group.set_timeout(MOMENT)
+    work = dist.irecv(got, (rank + 1) % 3, group)
+    time.sleep(3 * MOMENT.total_seconds())
+    group.set_timeout(timedelta(seconds=60))
+    dist.send(torch.ones(6), (rank - 1) % 3, group)
+    assert work.wait() and (got == 1).all()
+    dist.destroy_process_group(group)
 
 
 def reduce_one(group: dist.ProcessGroup, async_op: bool = True) -> Any:

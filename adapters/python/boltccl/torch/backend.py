@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Optional, TypeVar
 
 import torch
 from torch._C import _distributed_c10d as c10d
 
-from .. import ANY_SOURCE, Calls, Communicator, InvalidArgumentError, Op, Request, TimedOutError
+from .. import ANY_SOURCE, Calls, Communicator, Op, Request
+from ..errors import Error, InvalidArgumentError, TimedOutError
 from . import rendezvous
 from .staging import Staging, as_bytes, as_operand, packed, plain
 from .work import Work
@@ -20,6 +22,7 @@ NAME = "boltccl"
 
 Tensors = Sequence[torch.Tensor]
 Options = Any  # c10d has a class for each call
+Result = Optional[Work]  # as with NCCL, a blocking collective gives no Work
 _Item = TypeVar("_Item")
 
 _OPS: dict[int, Op] = {
@@ -85,6 +88,7 @@ class Backend(c10d.Backend):
         self.communicator = communicator
         self._background = communicator.background
         self._copying: set[Work] = set()  # collectives that still owe copies
+        self._latest: Request | None = None  # collectives end in order, and this one last
         self._open.add(self)
 
     @classmethod
@@ -106,41 +110,55 @@ class Backend(c10d.Backend):
         self.shutdown()
 
     def shutdown(self) -> None:
-        self._open.discard(self)
-        self.communicator.close()
+        """Finish the collectives in the background first, as Gloo does: other ranks need them."""
+        try:
+            with suppress(Error):  # that is for whoever waits for the work
+                self._finish_collectives()
+        finally:
+            self._open.discard(self)
+            self.communicator.close()
+
+    def _finish_collectives(self) -> None:
+        if (latest := self._latest) is not None:
+            latest.wait()
+        for work in self._copying.copy():
+            work.wait()
 
     def _calls(self, options: Options) -> Calls[Any, Any]:
         return self._background if options.asyncOp else self.communicator
 
-    def _work(self, staging: Staging, *requests: Request | None) -> Work:
-        if not requests or requests[-1] is None:
-            staging.copy_back()
-            return Work((), staging)
-        work = Work([each for each in requests if each is not None], staging)
+    def _work(self, staging: Staging, *requests: Any) -> Result:
+        """Take what the calls of one collective gave: each a Request, or each None."""
+        if requests:
+            self._latest = requests[-1]
+            if requests[-1] is None:
+                staging.copy_back()
+                return None
+        work = Work(requests, staging)
         if staging.copies:  # they are due even if nobody waits for this work
             self._copying.add(work)
             work.get_future().add_done_callback(lambda _: self._copying.discard(work))
         return work
 
-    def allreduce(self, tensors: Tensors, options: Options) -> Work:
+    def allreduce(self, tensors: Tensors, options: Options) -> Result:
         op, staging = _op_of(options), Staging()
         array = as_operand(staging.output(_only(tensors)), op)
         return self._work(staging, self._calls(options).all_reduce(array, op=op))
 
-    def allreduce_sparse(self, tensors: Tensors, options: Options) -> Work:
+    def allreduce_sparse(self, tensors: Tensors, options: Options) -> Result:
         return self.allreduce(tensors, options)
 
-    def allreduce_coalesced(self, tensors: Tensors, options: Options) -> Work:
+    def allreduce_coalesced(self, tensors: Tensors, options: Options) -> Result:
         calls, op, staging = self._calls(options), _op_of(options), Staging()
         arrays = [as_operand(staging.output(tensor), op) for tensor in tensors]
         return self._work(staging, *[calls.all_reduce(array, op=op) for array in arrays])
 
-    def reduce(self, tensors: Tensors, options: Options) -> Work:
+    def reduce(self, tensors: Tensors, options: Options) -> Result:
         op, staging = _op_of(options), Staging()
         array = as_operand(staging.output(_only(tensors)), op)
         return self._work(staging, self._calls(options).reduce(array, root=options.rootRank, op=op))
 
-    def broadcast(self, tensors: Tensors, options: Options) -> Work:
+    def broadcast(self, tensors: Tensors, options: Options) -> Result:
         staging, tensor, root = Staging(), _only(tensors), options.rootRank
         if root == self.communicator.rank:
             staging.outputs.append(tensor)
@@ -149,7 +167,7 @@ class Backend(c10d.Backend):
             array = as_bytes(staging.output(tensor))
         return self._work(staging, self._calls(options).broadcast(array, root=root))
 
-    def allgather(self, outputs: Sequence[Tensors], inputs: Tensors, options: Options) -> Work:
+    def allgather(self, outputs: Sequence[Tensors], inputs: Tensors, options: Options) -> Result:
         staging = Staging()
         return self._work(
             staging, self._all_gather(staging, _only(outputs), _only(inputs), options)
@@ -157,7 +175,7 @@ class Backend(c10d.Backend):
 
     def allgather_coalesced(
         self, outputs: Sequence[Tensors], inputs: Tensors, options: Options
-    ) -> Work:
+    ) -> Result:
         """Take a list of outputs for each rank, as Gloo does."""
         if any(len(each) != len(inputs) for each in outputs):
             raise InvalidArgumentError("each rank's list needs an output for each input")
@@ -176,19 +194,21 @@ class Backend(c10d.Backend):
 
     def all_gather_single(
         self, output: torch.Tensor, input: torch.Tensor, options: Options
-    ) -> Work:
+    ) -> Result:
         return self.all_gather_single_coalesced([output], [input], options)
 
     def all_gather_single_coalesced(
         self, outputs: Tensors, inputs: Tensors, options: Options
-    ) -> Work:
+    ) -> Result:
         calls, staging, arrays = self._calls(options), Staging(), []
         for output, input in zip(outputs, inputs, strict=True):
             _match_dtypes(input, output)
             arrays.append((as_bytes(plain(input)), as_bytes(staging.output(output))))
         return self._work(staging, *[calls.all_gather(*pair) for pair in arrays])
 
-    def reduce_scatter(self, outputs: Tensors, inputs: Sequence[Tensors], options: Options) -> Work:
+    def reduce_scatter(
+        self, outputs: Tensors, inputs: Sequence[Tensors], options: Options
+    ) -> Result:
         op, staging, output, blocks = _op_of(options), Staging(), _only(outputs), _only(inputs)
         _match_dtypes(output, *blocks)
         width = 8 if output.dtype == torch.complex128 else output.element_size()
@@ -200,12 +220,12 @@ class Backend(c10d.Backend):
 
     def reduce_scatter_single(
         self, output: torch.Tensor, input: torch.Tensor, options: Options
-    ) -> Work:
+    ) -> Result:
         return self.reduce_scatter_single_coalesced([output], [input], options)
 
     def reduce_scatter_single_coalesced(
         self, outputs: Tensors, inputs: Tensors, options: Options
-    ) -> Work:
+    ) -> Result:
         calls, op, staging = self._calls(options), _op_of(options), Staging()
         arrays = [
             (as_operand(plain(input), op), as_operand(staging.output(output), op))
@@ -213,7 +233,7 @@ class Backend(c10d.Backend):
         ]
         return self._work(staging, *[calls.reduce_scatter(*pair, op=op) for pair in arrays])
 
-    def gather(self, outputs: Sequence[Tensors], inputs: Tensors, options: Options) -> Work:
+    def gather(self, outputs: Sequence[Tensors], inputs: Tensors, options: Options) -> Result:
         staging, input, root = Staging(), _only(inputs), options.rootRank
         blocks = _only(outputs) if root == self.communicator.rank else []
         _match_dtypes(input, *blocks)
@@ -221,13 +241,13 @@ class Backend(c10d.Backend):
         request = self._calls(options).gather(*arrays, root=root, counts=_bytes_of(blocks))
         return self._work(staging, request)
 
-    def gather_single(self, output: torch.Tensor, input: torch.Tensor, options: Options) -> Work:
+    def gather_single(self, output: torch.Tensor, input: torch.Tensor, options: Options) -> Result:
         staging = Staging()
         _match_dtypes(input, output)
         arrays = as_bytes(plain(input)), as_bytes(staging.output(output))
         return self._work(staging, self._calls(options).gather(*arrays, root=options.rootRank))
 
-    def scatter(self, outputs: Tensors, inputs: Sequence[Tensors], options: Options) -> Work:
+    def scatter(self, outputs: Tensors, inputs: Sequence[Tensors], options: Options) -> Result:
         staging, output, root = Staging(), _only(outputs), options.rootRank
         blocks = _only(inputs) if root == self.communicator.rank else []
         _match_dtypes(output, *blocks)
@@ -235,7 +255,7 @@ class Backend(c10d.Backend):
         request = self._calls(options).scatter(*arrays, root=root, counts=_bytes_of(blocks))
         return self._work(staging, request)
 
-    def alltoall(self, outputs: Tensors, inputs: Tensors, options: Options) -> Work:
+    def alltoall(self, outputs: Tensors, inputs: Tensors, options: Options) -> Result:
         staging = Staging()
         _match_dtypes(*inputs, *outputs)
         request = self._calls(options).all_to_all(
@@ -253,7 +273,7 @@ class Backend(c10d.Backend):
         output_splits: Sequence[int],
         input_splits: Sequence[int],
         options: Options,
-    ) -> Work:
+    ) -> Result:
         staging, size = Staging(), self.communicator.size
         _match_dtypes(input, output)
         request = self._calls(options).all_to_all(
@@ -264,16 +284,15 @@ class Backend(c10d.Backend):
         )
         return self._work(staging, request)
 
-    def barrier(self, options: Options) -> Work:
+    def barrier(self, options: Options) -> Result:
         if options.asyncOp:
             return self._work(Staging(), self._background.barrier())
         if options.timeout > timedelta(0):
             self.monitored_barrier(options, False)
         else:
             self.communicator.barrier()
-        for work in self._copying.copy():  # as with Gloo, earlier collectives are now complete
-            work.wait()
-        return self._work(Staging())
+        self._finish_collectives()  # as with Gloo, their results are now in place
+        return None
 
     def monitored_barrier(self, options: Options, wait_all_ranks: bool) -> None:
         """Fail the group after the timeout, and say what each rank was doing."""
@@ -285,14 +304,12 @@ class Backend(c10d.Backend):
 
     def send(self, tensors: Tensors, peer: int, tag: int) -> Work:
         request = self._background.send(as_bytes(plain(_only(tensors))), peer, tag=tag)
-        return self._work(Staging(), request)
+        return Work([request], Staging())
 
     def recv(self, tensors: Tensors, source: int, tag: int) -> Work:
         staging = Staging()
         array = as_bytes(staging.output(_only(tensors)))
-        work = self._work(staging, self._background.receive(array, source, tag=tag))
-        self._copying.discard(work)  # a barrier does not wait for a receive
-        return work
+        return Work([self._background.receive(array, source, tag=tag)], staging)
 
     def recv_anysource(self, tensors: Tensors, tag: int) -> Work:
         return self.recv(tensors, ANY_SOURCE, tag)
