@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr int failure_status = 1;
 constexpr auto longest_ending = 3s;
-constexpr double seconds_for_last_words = 0.5;
+constexpr std::chrono::duration<double> time_for_last_words = 0.5s;
 
 std::atomic<int> exit_status = failure_status;
 
@@ -56,7 +56,7 @@ std::optional<int> hear_status() {
   if (!has_last_words()) return std::nullopt;
   int status = 0;
   boltccl_status_t message{};
-  boltccl_comm_set_deadline(job->last_words, seconds_for_last_words);
+  boltccl_comm_set_deadline(job->last_words, time_for_last_words.count());
   if (boltccl_receive(&status, 1, BOLTCCL_INT32, BOLTCCL_ANY_SOURCE, 0, &message, job->last_words,
                       nullptr) != BOLTCCL_SUCCESS) {
     return std::nullopt;
@@ -96,8 +96,11 @@ void end_job(const char* function, std::string_view cause, int status) noexcept 
 void end_job_after(const char* function, const std::exception& failure) noexcept {
   if (!may_be_an_echo(failure)) end_job(function, failure.what(), failure_status);
   begin_ending();
+  const auto patience_ends = std::chrono::steady_clock::now() + time_for_last_words;
   const std::optional<int> teller = hear_status();
   say(function, teller ? fmt::format("rank {} has ended the job", *teller) : failure.what());
+  // A dying rank loses its connections before its launcher hears of it, and must be heard first.
+  if (!teller) std::this_thread::sleep_until(patience_ends);
   leave();
 }
 
