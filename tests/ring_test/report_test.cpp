@@ -59,8 +59,10 @@ TEST_CASE("a rank that a cable crashes does not stop the others") {
 }
 
 TEST_CASE("a cable that crashes a rank under load is blamed, and no other of its stays green") {
-  Json cluster = mesh_with(2, R"({"kind": "crash_in_post", "cable": 1, "host": 0, "after": 4000})");
-  cluster["cables_per_pair"] = 2;
+  Json cluster = mesh_with(3, R"({"kind": "crash_in_post", "cable": 1, "host": 0})");
+  cluster["faults"][0]["after"] = GENERATE(4000, 5000);  // in a warm-up, and in a stream
+  // The cable may crash its other end too, so a third rank is there to report.
+  cluster["cables"] = Json::parse(R"([{"hosts": [0, 1]}, {"hosts": [0, 2]}])");
   const auto result = examine(cluster, "--duration 100");
   INFO(result.output << result.errors);
   CHECK(result.status == 1);
@@ -166,6 +168,20 @@ TEST_CASE("ring-test soaks TCP links under a launcher, and its page holds names 
   CHECK_FALSE(contains(page, "http"));
 }
 
+TEST_CASE("no report replaces the hostfile") {
+  const Scratch scratch;
+  std::ofstream(scratch.path("hosts")) << "localhost:2";
+  for (const std::string line : {"ring-test --json", "ring-test --html", "bench barrier --json",
+                                 "doctor --json", "plan --json"}) {
+    const Result result =
+        invoke(line, {scratch.path("./hosts"), "--hostfile", scratch.path("hosts")});
+    CAPTURE(line, result.errors);
+    CHECK(result.status == 2);
+    CHECK(contains(result.errors, "--hostfile and --"));
+    REQUIRE(read_file(scratch.path("hosts")) == "localhost:2");
+  }
+}
+
 TEST_CASE("ring-test refuses wrong flags") {
   const auto [flags, cause] = GENERATE(table<std::string, std::string>({
       {"--ranks 1", "2 to 32 ranks"},
@@ -173,7 +189,7 @@ TEST_CASE("ring-test refuses wrong flags") {
       {"--timeout nan", "--timeout is nan"},
       {"--transport thunderbolt", "no cables are listed"},
       {"--html /no/such/folder/page.html", "cannot write"},
-      {"--html same --json same", "both name"},
+      {"--html same --json ./same", "both name"},
   }));
   const Result result = invoke("ring-test " + flags);
   CAPTURE(flags, result.errors);

@@ -60,6 +60,22 @@ TEST_CASE("a hostfile's pairs get shared memory, cables and TCP") {
   CHECK(links == Words{"shm", "thunderbolt", "tcp", "tcp idle", "tcp", "tcp"});
 }
 
+TEST_CASE("a plain list of hosts has a plan, with the ranks that run gives it") {
+  const auto transports = [](const std::string& list, const std::string& flags) {
+    const json plan = saved_by("plan " + flags + "--hostfile", {TextFile(list).path()});
+    Words names;
+    for (const json& link : plan["links"]) names.push_back(link["transport"]);
+    return names;
+  };
+  CHECK(transports("a slots=2\nb # the other\n", "") == Words{"shm", "tcp", "tcp"});
+  CHECK(transports("a:2\nb\n", "-n 2 ") == Words{"shm"});
+  CHECK(transports("a\nb\n", "-n 3 ") == Words{"shm", "tcp", "tcp"});
+  for (const char* text : {"a slots=none", "[4]"}) {
+    const TextFile bad(text);
+    check_refused("plan --hostfile", {bad.path()}, bad.path() + ": ");
+  }
+}
+
 TEST_CASE("predictions follow the wire's arithmetic") {
   const json rows = saved_by("plan all_reduce -n 4 --simulate mesh --sizes 8,64M")["predictions"];
   REQUIRE(rows.size() == 2);

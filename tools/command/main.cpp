@@ -169,7 +169,7 @@ void add_plan_flags(CLI::App& app, PlanOptions& options) {
                  "Predict this one at each size, as bench times it");
   add("-n,--ranks", options.launch.ranks, "N", "Ranks (default: one for each host, or else 2)")
       ->check(between(1, BOLTCCL_MAX_RANKS));
-  auto* hostfile = add("--hostfile", options.hostfile, "FILE", "An MLX hostfile or device matrix");
+  auto* hostfile = add("--hostfile", options.hostfile, "FILE", "As for run, or a device matrix");
   SimulationOptions& simulation = options.launch.simulation;
   auto* simulate = add("--simulate", simulation.cabling, "CABLING", "mesh, ring or a cluster file")
                        ->excludes(hostfile);

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <random>
 
 #include "command/status.hpp"
@@ -54,6 +55,18 @@ void require_savable(const std::string& path) {
   if (fs::is_directory(real)) refuse("cannot write '{}': it is a folder", path);
   require_access(real.parent_path() / "");
   if (fs::exists(real)) require_access(real);
+}
+
+void require_different(std::initializer_list<NamedFile> files) {
+  std::map<fs::path, std::string_view> flags;
+  for (const auto& [flag, path] : files) {
+    if (path.empty()) continue;
+    std::error_code error;  // as for a file that is open but has no name
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+    const auto [first, is_new] =
+        flags.emplace(error || is_stream(path) ? fs::path(path) : real, flag);
+    if (!is_new) refuse("{} and {} both name '{}'", first->second, flag, path);
+  }
 }
 
 void save_file(const std::string& path, std::string_view contents) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,14 @@ void complain(std::string_view text);
 
 // Refuses a path that save_file() could not write, before any time is spent on its contents.
 void require_savable(const std::string& path);
+// A flag, and the file that it names, if any.
+struct NamedFile {
+  std::string_view flag;
+  std::string path;
+};
+
+// Refuses two of `files` that are one, however they are spelt, since saving would destroy either.
+void require_different(std::initializer_list<NamedFile> files);
 // Replaces the file in one step, so that a failure leaves the old contents whole.
 void save_file(const std::string& path, std::string_view contents);
 

@@ -66,6 +66,11 @@ class Builder {
     // From here on, an error from the pairing may mean that the peer has died.
     device_->enter_service();
     assemble();
+    return noting_unplugged(*cable_, [&] { return prove(); });
+  }
+
+ private:
+  Attempt prove() {
     for (std::size_t lane = 0; lane < queue_pairs_.size(); ++lane) {
       const auto connected = conference_.run([&] { connect(lane); });
       if (connected.failed_ends == 0) continue;
@@ -82,7 +87,6 @@ class Builder {
     return {Verdict::proved, {}, bulk_bytes_, std::move(cable_)};
   }
 
- private:
   Offer create(const std::string& device, std::size_t bulk_bytes, Seconds timeout) {
     // Bulk lanes of all slot sizes take the same memory, and all is registered before connecting.
     const std::size_t bulk_memory = bulk_bytes ? LaneShape::bulk(bulk_bytes).memory_bytes() : 0;

@@ -27,6 +27,17 @@ struct Attempt {
   std::unique_ptr<Cable> cable = {};  // if proved; nothing is posted on it
 };
 
+// A pulled cable can crash the peer, whose death is then the first that this end hears of it. The
+// error stays as it is, and gains the symptom.
+auto noting_unplugged(Cable& cable, auto step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    if (error.code() != BOLTCCL_PEER_LOST || cable.device().is_plugged_in()) throw;
+    throw Fault(BOLTCCL_SYMPTOM_UNPLUGGED, error);
+  }
+}
+
 // Builds this end from the device up, connects it to the peer's and warms it up. If that fails,
 // nothing is left of it. `bulk_bytes` is the largest slot to offer.
 Attempt attempt_cable(Conference& conference, const std::string& device, const Options& options,

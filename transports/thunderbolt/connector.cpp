@@ -98,7 +98,9 @@ std::unique_ptr<StripedLink> open_link(Pairing& pairing, const Options& options,
     cables.push_back(std::move(*attempt.cable));
   }
   for (std::size_t index = 0; index < cables.size(); ++index) {
-    const auto opened = Conference(pairing, index).run([&] { cables[index].open(); });
+    const auto opened = noting_unplugged(cables[index], [&] {
+      return Conference(pairing, index).run([&] { cables[index].open(); });
+    });
     if (opened.failed_ends == 0) continue;
     fail(BOLTCCL_LINK_FAILED, "cannot open {}: {}", cables[index].terms().name, opened.failure);
   }

@@ -11,6 +11,7 @@ class Fault : public Error {
  public:
   Fault(boltccl_symptom_t symptom, const std::string& message)
       : Error(BOLTCCL_LINK_FAILED, message), symptom_(symptom) {}
+  Fault(boltccl_symptom_t symptom, const Error& error) : Error(error), symptom_(symptom) {}
 
   [[nodiscard]] boltccl_symptom_t symptom() const { return symptom_; }
 

@@ -127,7 +127,7 @@ void allow_for_partial_sums(const std::vector<Host>& hosts, Sweep& sweep) {
 
 // Refuses bad files before any time is spent.
 std::optional<Baseline> check_files(const BenchOptions& options, const Sweep& sweep) {
-  require_reports_savable(options.json_path, options.html_path);
+  require_reports_savable(options.launch, options.json_path, options.html_path);
   if (options.compare_path.empty()) return {};
   if (!has_courier()) return load_baseline(options.compare_path, sweep);
   Baseline baseline = load_baseline(copy_of_input().path(), sweep);

@@ -34,12 +34,13 @@ void require_launched_ranks(const LaunchOptions& options, int launched) {
   refuse("--ranks is {}, but the launcher started {}", *options.ranks, launched);
 }
 
-void require_reports_savable(const std::string& json_path, const std::string& html_path) {
+void require_reports_savable(const LaunchOptions& options, const std::string& json_path,
+                             const std::string& html_path) {
   if (has_courier()) return;
   if (!json_path.empty()) require_savable(json_path);
-  if (html_path.empty()) return;
-  if (html_path == json_path) refuse("--json and --html both name '{}'", html_path);
-  require_savable(html_path);
+  if (!html_path.empty()) require_savable(html_path);
+  require_different(
+      {{"--hostfile", options.hostfile}, {"--json", json_path}, {"--html", html_path}});
 }
 
 platform::InheritedFile copy_of_input() {

@@ -18,7 +18,8 @@ Job job_of_this_program(const LaunchOptions& options, const std::vector<std::str
 void require_launched_ranks(const LaunchOptions& options, int launched);
 
 // Either path may be empty. With a courier it is the launcher that saves them, and has checked.
-void require_reports_savable(const std::string& json_path, const std::string& html_path);
+void require_reports_savable(const LaunchOptions& options, const std::string& json_path,
+                             const std::string& html_path);
 
 // For rank 0: a copy of the file that the launcher gave as the job's `input_path`.
 platform::InheritedFile copy_of_input();

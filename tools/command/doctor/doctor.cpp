@@ -72,9 +72,8 @@ int run(const Options& options) {
   if (!options.save.empty()) require_room_for_capture(options.save);
   if (!options.json.empty()) require_savable(options.json);
   if (!options.output.empty()) require_savable(options.output);
-  if (!options.json.empty() && options.json == options.output) {
-    refuse("--json and --output name the same file");
-  }
+  require_different({{"--json", options.json}, {"--output", options.output}});
+  require_different({{"--hostfile", options.source.hostfile}, {"--json", options.json}});
 
   const Survey seen = survey(options.source);
   // First, since a capture is most wanted when the rest goes wrong.

@@ -10,6 +10,7 @@
 
 #include "command/bench/sizes.hpp"
 #include "command/output.hpp"
+#include "command/remote/host_list.hpp"
 #include "command/status.hpp"
 #include "command/timing/operations.hpp"
 #include "platform/inherited_file.hpp"
@@ -35,14 +36,19 @@ class Plan {
  public:
   explicit Plan(const PlanOptions& options) : root_(options.root) {
     const LaunchOptions& launch = options.launch;
-    std::optional<platform::InheritedFile> simulated;
-    if (launch.simulation.spec) simulated.emplace(sim::hostfile_of(*launch.simulation.spec));
-    const std::string hostfile = simulated ? simulated->path() : options.hostfile.value_or("");
+    const bool simulated = launch.simulation.spec.has_value();
+    std::optional<platform::InheritedFile> hosts;
+    if (simulated) hosts.emplace(sim::hostfile_of(*launch.simulation.spec));
+    if (options.hostfile) {
+      const std::string text = remote::mlx_text_of(*options.hostfile, launch.ranks);
+      settings::Cabling::parse(text, *options.hostfile);  // so that a refusal names the user's file
+      hosts.emplace(text);
+    }
 
     boltccl_config_t config = BOLTCCL_CONFIG_INIT;
     config.transport = launch.transport.c_str();
     config.algorithm = options.algorithm.c_str();
-    config.hostfile = hostfile.c_str();
+    config.hostfile = hosts ? hosts->path().c_str() : "";
     const bool has_hosts = options.hostfile || (!simulated && settings::has_hostfile_variable());
     boltccl_plan_t plan = nullptr;
     require(boltccl_plan_create(&plan, has_hosts ? launch.ranks.value_or(0) : launch.rank_count(),
@@ -151,6 +157,8 @@ std::string table_of(const Json& predictions) {
 int run_plan(PlanOptions options) {
   if (options.hostfile && options.hostfile->empty()) refuse("--hostfile needs a file's name");
   if (options.json_path) require_savable(*options.json_path);
+  require_different(
+      {{"--hostfile", options.hostfile.value_or("")}, {"--json", options.json_path.value_or("")}});
   settle_simulation(options.launch, false);
   const Plan plan(options);
   const Json predictions = predictions_of(plan, options);

@@ -123,7 +123,7 @@ class Examiner {
     std::vector<Readings> readings = ask_team(ends, effort);
     for (std::size_t index = 0; index < links.size(); ++index) {
       Link& link = *links[index];
-      if (count_of(readings[index], Reading::Outcome::cancelled) > 0) continue;
+      if (was_cancelled(readings[index])) continue;
       record(link, readings[index], survey_.clock, loaded);
       if (passed(readings[index])) {
         unjudged_.emplace_back(&link, readings[index]);

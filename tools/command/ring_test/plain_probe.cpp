@@ -1,6 +1,7 @@
 #include "command/ring_test/plain_probe.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <random>
 #include <vector>
@@ -19,14 +20,25 @@ class Conversation {
   // Half of each round trip, quickest first.
   std::vector<double> rally(std::uint32_t round_trips, std::uint64_t bytes) {
     std::vector<double> times(round_trips);
-    for (double& time : times) time = exchange(comm_.rank() < peer_, bytes, bytes) / 2;
+    for (double& time : times) time = round_trip(comm_.rank() < peer_, bytes) / 2;
     std::ranges::sort(times);
     return times;
   }
 
   double rate(bool sends) {
     move(!sends, 1);  // the receiver is ready
-    return static_cast<double>(probe_.stream_bytes) / exchange(sends, probe_.stream_bytes, 1);
+    const Clock::time_point start = Clock::now();
+    std::uint64_t moved = 0;
+    for (bool goes_on = true; goes_on;) {
+      const auto piece = std::min<std::uint64_t>(probe_.stream_bytes - moved, longest);
+      move(sends, piece);
+      moved += piece;
+      const bool is_overdue =
+          probe_.longest_step > 0 && Clock::now() - start > Seconds(probe_.longest_step);
+      goes_on = moved < probe_.stream_bytes && senders_word(sends, !is_overdue && !is_cancelled_);
+    }
+    move(!sends, 1);  // it has everything
+    return static_cast<double>(moved) / Seconds(Clock::now() - start).count();
   }
 
  private:
@@ -42,10 +54,20 @@ class Conversation {
     return std::as_bytes(std::span(words).subspan(number % variants)).first(bytes);
   }
 
-  double exchange(bool begins, std::uint64_t bytes, std::uint64_t reply_bytes) {
+  bool senders_word(bool sends, bool own) {
+    std::array word = {static_cast<std::uint8_t>(own)};
+    if (sends) {
+      comm_.send(word, peer_);
+    } else {
+      comm_.receive(word, peer_);
+    }
+    return word[0] != 0;
+  }
+
+  double round_trip(bool begins, std::uint64_t bytes) {
     const Clock::time_point start = Clock::now();
     move(begins, bytes);
-    move(!begins, reply_bytes);
+    move(!begins, bytes);
     return Seconds(Clock::now() - start).count();
   }
 
@@ -53,7 +75,7 @@ class Conversation {
     while (bytes > 0) {
       const auto piece = message(messages_++, std::min<std::uint64_t>(bytes, longest));
       bytes -= piece.size();
-      if (probe_.watch) probe_.watch(probe_.context, messages_);
+      if (probe_.watch && probe_.watch(probe_.context, messages_) != 0) is_cancelled_ = true;
       if (sends) {
         comm_.send(piece, peer_);
         continue;
@@ -72,6 +94,7 @@ class Conversation {
   boltccl_probe_t& probe_;
   std::vector<std::byte> arrival_;
   std::size_t messages_ = 0;
+  bool is_cancelled_ = false;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace boltccl::command::ring_test {
 
-// As boltccl_probe, but on the communicator's own link to `peer`. Throws if that link fails. It
-// is neither cancelled nor cut short, since no such link minds a sudden end.
+// As boltccl_probe, but on the communicator's own link to `peer`. Throws if that link fails. To
+// cancel it only cuts short the stream that this end sends.
 void plain_probe(const Communicator& comm, int peer, boltccl_probe_t& probe);
 
 }  // namespace boltccl::command::ring_test

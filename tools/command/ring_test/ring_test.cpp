@@ -61,7 +61,8 @@ int examine_as_rank(const Options& options) {
       Communicator::from_environment({survey.has_cables() ? "tcp" : survey.transport, ""});
   require_launched_ranks(options.launch, comm.size());
   check_ranks(comm.size());
-  if (comm.rank() == 0) require_reports_savable(options.json_path, options.html_path);
+  if (comm.rank() == 0)
+    require_reports_savable(options.launch, options.json_path, options.html_path);
   survey.hosts = gather_hosts(comm, host);
   survey.links = list_links(survey.hosts, survey.has_cables());
   if (has_ports) identify_plugs(comm, ports, survey);
@@ -88,7 +89,7 @@ int run(const Options& options, const std::vector<std::string>& arguments) {
   check_options(options);
   if (settings::is_launched_rank()) return examine_as_rank(options);
   check_ranks(options.launch.rank_count());
-  require_reports_savable(options.json_path, options.html_path);
+  require_reports_savable(options.launch, options.json_path, options.html_path);
   Job job = job_of_this_program(options.launch, arguments, {options.json_path, options.html_path});
   job.keep_going = true;  // a pulled cable can crash a rank
   const int status = run_job(job);

@@ -157,12 +157,9 @@ void Team::share(const std::vector<Ends>& links, std::vector<Readings>& readings
         readings[link][side] = all[index][side];
     }
   }
-  const auto any_is = [&](Outcome outcome) {
-    return std::ranges::any_of(readings,
-                               [&](const Readings& pair) { return count_of(pair, outcome) > 0; });
-  };
-  told_to_stop_ = state[0] > 0 || any_is(Outcome::cancelled);
-  anyone_hangs_ = anyone_hangs_ || any_is(Outcome::hung);
+  const auto hangs = [](const Readings& pair) { return count_of(pair, Outcome::hung) > 0; };
+  told_to_stop_ = state[0] > 0 || std::ranges::any_of(readings, was_cancelled);
+  anyone_hangs_ = anyone_hangs_ || std::ranges::any_of(readings, hangs);
   elapsed_ = Seconds(state[1]);
 }
 

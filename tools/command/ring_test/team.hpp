@@ -33,6 +33,12 @@ inline auto count_of(const Readings& readings, boltccl_symptom_t symptom) {
                             [](const Reading& each) { return each.probe.symptom; });
 }
 
+// An end that gives up on a stuck probe also cancels it, and its peer may see only that.
+inline bool was_cancelled(const Readings& readings) {
+  return count_of(readings, Reading::Outcome::cancelled) > 0 &&
+         count_of(readings, Reading::Outcome::hung) == 0;
+}
+
 // While it exists, SIGINT and SIGTERM only cancel the probes, so that no probe dies with receives
 // posted.
 class Team {
