@@ -72,6 +72,10 @@ void Membership::destroy_quietly() {
 }
 
 void Membership::release_finished() {
+  // A long list is swept less often, so that no call pays for more than a few entries.
+  constexpr std::size_t entries_per_call = 64;
+  if (++calls_since_sweep_ * entries_per_call < adopted_.size()) return;
+  calls_since_sweep_ = 0;
   // Releasing an array may run Python code that comes back here, so the list is put right first.
   decltype(adopted_) finished;
   for (auto next = adopted_.begin(); next != adopted_.end();) {

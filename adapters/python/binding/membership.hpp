@@ -77,6 +77,7 @@ class Membership {
   bool closed_ = false;
   bool destroying_ = false;
   std::list<std::unique_ptr<BackgroundCall>> adopted_;
+  std::size_t calls_since_sweep_ = 0;
 };
 
 }  // namespace boltccl::python
