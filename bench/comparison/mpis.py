@@ -113,6 +113,7 @@ class Configuration:
         """Return the words that start ranks: each on a core of its own, or else yielding."""
         words = [str(self.mpi.prefix / "bin" / "mpiexec"), "-n", str(ranks)]
         tcp, crowded = transport == "tcp", ranks > core_count()
+        shared_evenly = crowded and ranks % core_count() == 0  # boltccl run binds them then too
         variables: dict[str, object] = {}
         if tcp:
             variables.update(UCX_TLS="tcp,self", UCX_NET_DEVICES=LOOPBACK)
@@ -120,7 +121,10 @@ class Configuration:
         if self.mpi.family == OPEN_MPI:
             if transport == "shm":
                 variables.update(UCX_TLS="sm,self")
-            words += ["--oversubscribe"] * crowded + ["--allow-run-as-root"] * (os.geteuid() == 0)
+            words += ["--oversubscribe"] * (crowded and not shared_evenly)
+            words += ["--allow-run-as-root"] * (os.geteuid() == 0)
+            if shared_evenly:
+                words += ["--map-by", "core:oversubscribe", "--bind-to", "core:overload-allowed"]
             for setting in self.open_mpi_settings(tcp=tcp).items():
                 words += ["--mca", *setting]
         elif self.mpi.family == MPICH:
@@ -128,7 +132,7 @@ class Configuration:
             if crowded:
                 throttle = "MPIR_CVAR_CH4_PROGRESS_THROTTLE"
                 variables.update({throttle: 1, f"{throttle}_NO_PROGRESS_COUNT": 1})
-            words += ["-hosts", "localhost", "-bind-to", "none" if crowded else "core"]
+            words += ["-hosts", "localhost", "-bind-to", "none" if crowded and not shared_evenly else "core"]
         else:
             variables.update(I_MPI_ROOT=self.mpi.prefix, I_MPI_FABRICS="ofi" if tcp else "shm")
             if (self.mpi.prefix / "lib" / "libtcp-fi.so").exists():

@@ -69,6 +69,7 @@ Roster::Roster(int own_rank, std::string transport, std::vector<Profile> profile
     }
     if (!(profiles_[rank].timeout > 0)) fail(BOLTCCL_MISMATCH, "rank {} sent no timeout", rank);
   }
+  for (const Profile& profile : profiles_) crowded_.push_back(lacks_cores(profile));
   check_settings();
   for (int a = 0; a < size(); ++a) {
     for (int b = a + 1; b < size(); ++b) {
@@ -129,8 +130,7 @@ int Roster::ranks_on_machine() const {
       std::ranges::count(profiles_, profiles_[rank_].machine, &Profile::machine));
 }
 
-bool Roster::crowded() const {
-  const Profile& own = profiles_[rank_];
+bool Roster::lacks_cores(const Profile& own) const {
   platform::CoreSet cores;
   std::size_t rivals = 0;
   for (const Profile& profile : profiles_) {
@@ -162,7 +162,10 @@ std::vector<engine::Group::Pair> Roster::choose_all() const {
 
 // Where both ends of a cable declare a figure, the worse one counts.
 LinkTraits Roster::as_declared(int a, int b, LinkTraits traits) const {
-  if (choose(a, b).transport != "thunderbolt") return traits;
+  constexpr double context_switch = 2e-6;
+  const std::string transport = choose(a, b).transport;
+  if (transport == "shm" && (crowded_[a] || crowded_[b])) traits.latency += context_switch;
+  if (transport != "thunderbolt") return traits;
   const std::array ends = {endpoint(a, b), endpoint(b, a)};
   const std::size_t cables = ends[0].devices.size();
   const double usual_rate = std::exchange(traits.rate, 0) / static_cast<double>(cables);

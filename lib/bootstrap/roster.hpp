@@ -64,7 +64,7 @@ class Roster {
   // The shortest that any rank asked for, since heartbeats must suit it.
   [[nodiscard]] Seconds timeout() const;
   // Whether this machine has more ranks than cores for them.
-  [[nodiscard]] bool crowded() const;
+  [[nodiscard]] bool crowded() const { return crowded_[rank_]; }
   [[nodiscard]] int ranks_on_machine() const;
 
   [[nodiscard]] bool share_loopback(int a, int b) const {
@@ -73,17 +73,20 @@ class Roster {
   [[nodiscard]] Endpoint endpoint(int rank, int facing) const;
   // The transport that each pair should use, as in Group::pairs but without traits.
   [[nodiscard]] std::vector<engine::Group::Pair> choose_all() const;
-  // The traits of the pair's link, corrected for what the hostfile declares of its cables.
+  // The traits of the pair's link, corrected for what the hostfile declares of its cables, or for
+  // the wait for a core on a crowded machine.
   [[nodiscard]] LinkTraits as_declared(int a, int b, LinkTraits traits) const;
 
  private:
   [[nodiscard]] engine::Group::Pair choose(int a, int b) const;
+  [[nodiscard]] bool lacks_cores(const Profile& own) const;
   void check_settings() const;
   void check_pair(int a, int b) const;
 
   int rank_;
   std::string transport_;
   std::vector<Profile> profiles_;
+  std::vector<bool> crowded_;  // by rank
   bool has_cables_ = false;
 };
 

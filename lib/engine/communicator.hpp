@@ -71,6 +71,7 @@ class Communicator final : Channel::Owner {
   [[nodiscard]] bool has_closed(int rank) const { return channels_[rank]->closed; }
 
   // Evidence (evidence.cpp).
+  [[nodiscard]] bool awaits_this_core() const;
   void charge_wait(Clock::duration wait);
   [[nodiscard]] std::string activity() const;
   [[nodiscard]] std::string describe_wait() const;

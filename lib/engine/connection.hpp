@@ -44,6 +44,9 @@ class Connection {
   [[nodiscard]] std::uint64_t received_for_calls() const {
     return counters_.messages_received + counters_.bytes_received - reminders_received_;
   }
+  // Where ranks outnumber cores, each message says which one its sender is on.
+  void note_core(std::uint8_t core) { core_ = core; }
+  [[nodiscard]] bool shares_core() const { return message_.core == core_; }
   void count_wait(Seconds wait) { counters_.seconds_waited += wait.count(); }
 
   void attach(CommunicatorId id, Channel& channel) { channels_[id] = &channel; }
@@ -120,6 +123,7 @@ class Connection {
 
   std::optional<std::size_t> transmit(Message message, std::span<const std::byte> payload) {
     message.sequence = static_cast<std::uint16_t>(counters_.messages_sent);
+    message.core = core_;
     const auto taken = guarded([&] { return link_->send(message.header(), payload); });
     if (taken) {
       ++counters_.messages_sent;
@@ -155,6 +159,7 @@ class Connection {
   State state_;
   bool heard_goodbye_ = false;
   bool forsaken_ = false;
+  std::uint8_t core_ = 0;
   std::string fault_;
   Clock::time_point broken_at_;
 

@@ -10,6 +10,12 @@ bool Communicator::is_waiting_for(int peer) const {
   return sequencer_.is_waiting_for(peer) || mailbox_.is_waiting_for(peer);
 }
 
+bool Communicator::awaits_this_core() const {
+  return std::ranges::any_of(channels_, [&](const auto& channel) {
+    return channel->connection().shares_core() && is_waiting_for(channel->peer());
+  });
+}
+
 void Communicator::charge_wait(Clock::duration wait) {
   for (const auto& channel : channels_) {
     if (is_waiting_for(channel->peer())) channel->connection().count_wait(wait);

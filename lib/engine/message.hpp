@@ -37,7 +37,7 @@ struct Message {
   std::uint32_t credit = 0;
   std::uint16_t sequence = 0;  // counts the link's messages
   Kind kind = Kind::collective;
-  std::uint8_t reserved = 0;
+  std::uint8_t core = 0;  // where the sender last ran, if ranks outnumber cores
 
   static Message from(const Header& header) { return std::bit_cast<Message>(header); }
   [[nodiscard]] Header header() const { return std::bit_cast<Header>(*this); }

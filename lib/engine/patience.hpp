@@ -24,8 +24,8 @@ class Patience {
 
   using Microseconds = std::chrono::microseconds;
   static constexpr Manner alone{32, Microseconds(10), Microseconds(100), Microseconds(10'000)};
-  // More ranks than cores: the awaited peer may need this very core.
-  static constexpr Manner crowded{1, Microseconds(0), Microseconds(1000), Microseconds(10'000)};
+  // More ranks than cores. A wait for a peer that needs this very core yields at once.
+  static constexpr Manner crowded{1, Microseconds(4), Microseconds(1000), Microseconds(10'000)};
   // The caller is computing, perhaps on this very core.
   static constexpr Manner background{1, Microseconds(0), Microseconds(100), Microseconds(500)};
 

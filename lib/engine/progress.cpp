@@ -85,7 +85,10 @@ bool Node::await(Communicator& communicator, Request& request, Seconds limit) {
 
 // Spends one fruitless moment, or returns false if it is time for a nap.
 bool Node::idle(Patience& patience, Communicator* waiter) {
-  const Patience::Advice advice = patience.advise();
+  Patience::Advice advice = patience.advise();
+  const bool crowded = manner_ == &Patience::crowded;
+  if (advice == Patience::Advice::spin && crowded && waiter && waiter->awaits_this_core())
+    advice = Patience::Advice::yield;
   if (const auto wait = patience.take_uncounted(); waiter && wait.count() > 0)
     waiter->charge_wait(wait);
   if (advice == Patience::Advice::spin) {
@@ -94,6 +97,10 @@ bool Node::idle(Patience& patience, Communicator* waiter) {
     baton_.unlock();
     std::this_thread::yield();
     baton_.lock();
+    if (crowded) {
+      const auto core = static_cast<std::uint8_t>(platform::current_core());
+      for (const auto& connection : connections_) connection->note_core(core);
+    }
   } else {
     attend();
   }

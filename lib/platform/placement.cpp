@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "platform/fail.hpp"
@@ -61,9 +62,10 @@ std::string Cores::model() const {
 void Cores::bind_to_share(int share, int shares) const {
   hwloc_topology_t topology = topology_.get();
   const int cores = count();
-  if (cores < shares) return;
+  if (cores < shares && shares % cores != 0) return;
   const CpuSet mine = make_cpu_set();
-  for (int core = share * cores / shares; core < (share + 1) * cores / shares; ++core) {
+  const int first = share * cores / shares;
+  for (int core = first; core < std::max(first + 1, (share + 1) * cores / shares); ++core) {
     const hwloc_obj* found =
         hwloc_get_obj_by_depth(topology, core_depth(topology), static_cast<unsigned>(core));
     hwloc_bitmap_or(mine.get(), mine.get(), found->cpuset);

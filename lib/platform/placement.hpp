@@ -18,7 +18,8 @@ class Cores {
   [[nodiscard]] std::string model() const;
 
   // Divides the cores into `shares` runs of neighbours and confines this process to one. Does
-  // nothing if there are too few cores, or where the system has no affinity, as on macOS.
+  // nothing if too few cores cannot each take as many shares, or where the system has no affinity,
+  // as on macOS.
   void bind_to_share(int share, int shares) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,6 +104,16 @@ void Bell::ring() const {
 void Bell::silence() const {
   std::array<char, 256> rings{};
   [[maybe_unused]] const ssize_t taken = ::read(ear_.get(), rings.data(), rings.size());
+}
+
+unsigned current_core() {
+#ifdef __APPLE__
+  std::size_t core = 0;
+  ::pthread_cpu_number_np(&core);
+#else
+  const int core = ::sched_getcpu();
+#endif
+  return static_cast<unsigned>(core);
 }
 
 std::thread start_thread(const char* name, std::function<void()> work) {

@@ -21,6 +21,9 @@ inline void relax() {
 #endif
 }
 
+// Where this thread is running just now.
+unsigned current_core();
+
 // Also keeps the descriptor from other programs.
 void make_nonblocking(const Descriptor& descriptor);
 

@@ -180,6 +180,7 @@ TEST_CASE("the cores are divided among the ranks, where they suffice") {
   CHECK(distinct_sets("-n 2") == 2);
   CHECK(distinct_sets("-n 2 --no-bind") == 1);
   CHECK(distinct_sets("-n " + std::to_string(cores + 1)) == 1);
+  CHECK(distinct_sets("-n " + std::to_string(2 * cores)) == static_cast<std::size_t>(cores));
 }
 
 }  // namespace
