@@ -125,6 +125,10 @@ class Configuration:
             words += ["--allow-run-as-root"] * (os.geteuid() == 0)
             if shared_evenly:
                 words += ["--map-by", "core:oversubscribe", "--bind-to", "core:overload-allowed"]
+            if crowded:
+                words += ["--mca", "mpi_yield_when_idle", "1"]
+            elif sys.platform == "linux":
+                words += ["--bind-to", "core"]  # its default only for two ranks
             for setting in self.open_mpi_settings(tcp=tcp).items():
                 words += ["--mca", *setting]
         elif self.mpi.family == MPICH:
@@ -132,7 +136,8 @@ class Configuration:
             if crowded:
                 throttle = "MPIR_CVAR_CH4_PROGRESS_THROTTLE"
                 variables.update({throttle: 1, f"{throttle}_NO_PROGRESS_COUNT": 1})
-            words += ["-hosts", "localhost", "-bind-to", "none" if crowded and not shared_evenly else "core"]
+            binding = "none" if crowded and not shared_evenly else "core"
+            words += ["-hosts", "localhost", "-bind-to", binding]
         else:
             variables.update(I_MPI_ROOT=self.mpi.prefix, I_MPI_FABRICS="ofi" if tcp else "shm")
             if (self.mpi.prefix / "lib" / "libtcp-fi.so").exists():
@@ -160,8 +165,6 @@ def configurations(mpi: Installation) -> list[Configuration]:
     """Return each way to run an installation."""
     if mpi.family != OPEN_MPI:
         return [Configuration(mpi)]
-    layers = ["ob1"]
-    if mpi.major >= 5:
-        parts = run([mpi.prefix / "bin" / "ompi_info", "--parsable"])
-        layers += [name for name in ("ucx", "ucc") if re.search(f"mca:(pml|coll):{name}:", parts)]
-    return [Configuration(mpi, layer) for layer in layers]
+    parts = run([mpi.prefix / "bin" / "ompi_info", "--parsable"])
+    found = [name for name in ("ucx", "ucc") if re.search(f"mca:(pml|coll):{name}:", parts)]
+    return [Configuration(mpi, layer) for layer in ("ob1", *found)]
