@@ -24,13 +24,20 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// It differs by rank and by place, so that a block from the wrong rank or offset is noticed.
+constexpr std::size_t greatest_value = 251;
+float value_of(std::size_t rank, std::size_t index) {
+  return static_cast<float>((index + 37 * rank) % greatest_value + 1);
+}
+
 class Trial {
  public:
   Trial(const boltccl::Communicator& world, std::string operation, std::size_t bytes,
         boltccl::Compression compression = {})
       : world_(world), operation_(std::move(operation)), compression_(compression) {
     const std::size_t parts = operation_ == "all_gather" ? world.size() : 1;
-    input_.assign(std::max<std::size_t>(bytes / sizeof(float) / parts, 1), 1);
+    input_.resize(std::max<std::size_t>(bytes / sizeof(float) / parts, 1));
+    for (std::size_t i = 0; i < input_.size(); ++i) input_[i] = value_of(world.rank(), i);
     output_.resize(input_.size() * parts);
   }
 
@@ -51,10 +58,7 @@ class Trial {
       world_.all_reduce(elapsed, boltccl::Op::max);
       quickest = std::min(quickest, elapsed[0]);
     }
-    const auto expected = static_cast<float>(operation_ == "all_reduce" ? world_.size() : 1);
-    const float allowed = compression_ == boltccl::Compression::none ? 0 : expected / 127;
-    const auto is_right = [&](float value) { return std::abs(value - expected) <= allowed; };
-    if (!std::ranges::all_of(output_, is_right)) throw std::runtime_error("wrong result");
+    check();
     return quickest;
   }
 
@@ -63,6 +67,25 @@ class Trial {
     if (operation_ == "all_reduce") return world_.all_reduce(input_, output_, compression_);
     if (operation_ == "all_gather") return world_.all_gather(input_, output_);
     world_.broadcast(input_, output_, 0);
+  }
+
+  [[nodiscard]] float expected(std::size_t index) const {
+    if (operation_ == "all_gather") return value_of(index / input_.size(), index % input_.size());
+    if (operation_ == "broadcast") return value_of(0, index);
+    float sum = 0;
+    for (int rank = 0; rank < world_.size(); ++rank) sum += value_of(rank, index);
+    return sum;
+  }
+
+  // A lossy sum gets the bound of docs/numerics.md, for a value that every rank has coded.
+  void check() const {
+    const double ranks = world_.size();
+    const bool exact = compression_ == boltccl::Compression::none;
+    const double allowed = exact ? 0 : (std::pow(1.004, ranks) - 1) * ranks * greatest_value;
+    for (std::size_t i = 0; i < output_.size(); ++i) {
+      if (std::abs(output_[i] - expected(i)) <= allowed) continue;
+      throw std::runtime_error(fmt::format("{} gave a wrong element at {}", operation_, i));
+    }
   }
 
   const boltccl::Communicator& world_;
