@@ -17,11 +17,11 @@ void Request::wait() {
   finish(message);
 }
 
-bool Request::test() {
+bool Request::test(double seconds) {
   if (pending == nullptr) return true;
   int done = 0;
   boltccl_status_t message{};
-  check(boltccl_test(&pending, &done, &message));
+  check(boltccl_wait_for(&pending, seconds, &done, &message));
   if (done != 0) finish(message);
   return done != 0;
 }
@@ -34,6 +34,9 @@ void Request::finish(const boltccl_status_t& message) {
 namespace {
 
 using Requests = std::span<Handle*>;
+
+constexpr std::chrono::milliseconds look_interval(250);
+constexpr double stall_seconds = 0.005;  // boltccl notices within this that a wait is in vain
 
 // Null for MPI_REQUEST_NULL.
 Request* active(Handle* handle) {
@@ -78,18 +81,48 @@ int complete_some(Requests requests, int most, int* indices, Status* statuses) {
   return completed;
 }
 
+// It risks a receive of its own, on a tag that no last words have, and then answers that itself.
+bool have_all_others_finalized() {
+  static auto* const mutex = new std::mutex;
+  const std::lock_guard lock(*mutex);
+  constexpr int tag = 1;
+  boltccl_request_t bait = nullptr;
+  check(
+      boltccl_receive(nullptr, 0, BOLTCCL_UINT8, any_source, tag, nullptr, job->last_words, &bait));
+  int done = 0;
+  const boltccl_result_t result = boltccl_wait_for(&bait, stall_seconds, &done, nullptr);
+  if (result == BOLTCCL_PEER_CLOSED) return true;
+  check(result);
+  check(boltccl_send(nullptr, 0, BOLTCCL_UINT8, job->world->rank(), tag, job->last_words, nullptr));
+  check(boltccl_wait(&bait, nullptr));
+  return false;
+}
+
 // boltccl waits for one request at a time, so several are polled: in a spin at first, and then with
-// naps that are short beside the wait so far.
+// naps that are short beside the wait so far. A poll never fails a receive from any source, so once
+// nobody is left to send, each gets a real wait.
 int await_some(Requests requests, int most, int* indices, Status* statuses) {
   using namespace std::chrono;
   if (std::ranges::count_if(requests, active) == 1) {
     active(*std::ranges::find_if(requests, active))->wait();
   }
   const auto start = steady_clock::now();
+  nanoseconds next_look = look_interval;
+  bool is_alone = false;
   while (true) {
     if (const int completed = complete_some(requests, most, indices, statuses)) return completed;
+    if (std::exchange(is_alone, false)) {
+      for (Handle* handle : requests) {
+        if (active(handle) != nullptr && active(handle)->test(stall_seconds)) break;
+      }
+    }
     const nanoseconds waited = steady_clock::now() - start;
-    if (waited > 5ms) std::this_thread::sleep_for(std::min<nanoseconds>(waited / 50, 1ms));
+    if (waited > next_look) {
+      next_look = waited + look_interval;
+      is_alone = have_all_others_finalized();
+    } else if (waited > 5ms) {
+      std::this_thread::sleep_for(std::min<nanoseconds>(waited / 50, 1ms));
+    }
   }
 }
 

@@ -37,7 +37,7 @@ struct Request : Handle {
   }
 
   void wait();
-  bool test();
+  bool test(double seconds = 0);
 
   std::shared_ptr<Group> group;
   boltccl_request_t pending = nullptr;

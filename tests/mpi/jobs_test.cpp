@@ -121,6 +121,11 @@ TEST_CASE("a failure ends the job with the function and the cause") {
   }
 }
 
+TEST_CASE("a wait for any of several receives fails only when nobody is left to send") {
+  check_fault("outlive", 0, "finished");
+  check_fault("outlive_in_vain", 1, "any source, but all other ranks have closed");
+}
+
 TEST_CASE("boltccl run offers the library to MLX, unless the user has named another") {
   const Command print = {"printenv", "MLX_MPI_LIBNAME"};
   CHECK(std::filesystem::equivalent(Child(launch(1, {}, print)).read_line(), LIBRARY));

@@ -1,4 +1,5 @@
 // Rank 1 goes wrong, while the others wait for it in a barrier.
+#include <array>
 #include <csignal>
 #include <functional>
 #include <map>
@@ -28,6 +29,25 @@ void abort_beside_a_blocked_thread() {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   MPI_Abort(MPI_COMM_WORLD, 5);
   blocked.join();
+}
+
+// Rank 1 listens to anyone, on three tags. Rank 0 answers the second after a while, and leaves.
+void outlive_the_senders(bool waits_in_vain) {
+  if (rank == 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(400));
+    MPI_Send(nullptr, 0, MPI_INT, 1, 1, MPI_COMM_WORLD);
+  }
+  if (rank != 1) return;
+  std::array<MPI_Request, 3> requests{};
+  for (int tag = 0; tag < length_of(requests); ++tag) {
+    MPI_Irecv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &requests.at(tag));
+  }
+  int index = -1;
+  MPI_Waitany(length_of(requests), requests.data(), &index, MPI_STATUS_IGNORE);
+  EXPECT(index == 1);
+  if (waits_in_vain) MPI_Waitany(length_of(requests), requests.data(), &index, MPI_STATUS_IGNORE);
+  for (const int tag : {0, 2}) MPI_Send(nullptr, 0, MPI_INT, 1, tag, MPI_COMM_WORLD);
+  MPI_Waitall(length_of(requests), requests.data(), MPI_STATUSES_IGNORE);
 }
 
 }  // namespace
@@ -71,6 +91,7 @@ void commit_fault(std::string_view name) {
          MPI_Bcast(in, 1, type, 0, world);
        }},
   };
+  if (name.starts_with("outlive")) return outlive_the_senders(name == "outlive_in_vain");
   if (rank == 1 && name == "early_finalize") return;
   if (faults.contains(name) && (rank == 1 || name == "abort_in_operation")) faults.at(name)();
   MPI_Barrier(MPI_COMM_WORLD);
