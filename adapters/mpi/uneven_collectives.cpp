@@ -92,7 +92,8 @@ BOLTCCL_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv,
     return call.run(boltccl_scatter_v, nullptr, nullptr, nullptr, memory(output),
                     bytes_in(output_count, output_type), BOLTCCL_UINT8, root);
   }
-  const Layout in(call, input, counts, places, type);
+  Layout in(call, input, counts, places, type);
+  if (is_in_place(output)) in.bytes[root] = 0;  // so that other ranks' blocks may overlap it
   output = own_block(output, output_count, output_type, in.block(root), in.bytes[root]);
   call.run(boltccl_scatter_v, in.base, in.bytes.data(), in.offsets.data(), output, in.bytes[root],
            BOLTCCL_UINT8, root);

@@ -251,7 +251,7 @@ void check_operations() {
   MPI_Type_free(&copy);
 }
 
-// What Open MPI does not do. It needs three ranks.
+// What MPI does not ask for, or Open MPI gets wrong. It needs three ranks.
 void check_extensions() {
   // Open MPI 4.1 compares these two with the wrong sign.
   CHECK_TYPE(unsigned long, MPI_UNSIGNED_LONG);
@@ -267,6 +267,14 @@ void check_extensions() {
   EXPECT(bf16_sum(stand_in::true_sum(), 256, 1) == 258);
   EXPECT(bf16_sum(sum_outside_mlx, 256, 1) == 256);
   EXPECT(bf16_sum(stand_in::truncating_sum(), 256, 1.5) == 256);
+
+  // Every rank gets the same block, which the root keeps in place.
+  const Ints ones(ranks, 1);
+  const Ints zeros(ranks, 0);
+  int value = rank + 7;
+  MPI_Scatterv(&value, ones.data(), zeros.data(), MPI_INT, rank == 0 ? MPI_IN_PLACE : &value, 1,
+               MPI_INT, 0, MPI_COMM_WORLD);
+  EXPECT(value == 7);
 
   // More than the library keeps.
   for (int turn = 0; turn < 300; ++turn) check_order(2);
