@@ -29,6 +29,19 @@ struct Report {
   auto fields() { return std::tie(traits, failures); }
 };
 
+// If `work` fails or is cancelled, `undo` hears why before the exception goes on.
+auto run_or_undo(const auto& work, const auto& undo) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    undo(error);
+    throw;
+  } catch (const platform::Cancelled& cancelled) {
+    undo(cancelled.cause);
+    throw;
+  }
+}
+
 class Startup {
  public:
   Startup(const Meeting& meeting, const settings::Settings& settings, engine::Node& node)
@@ -36,7 +49,9 @@ class Startup {
         settings_(settings),
         node_(node),
         roster_(meeting, settings, node),
-        switchboard_(meeting, roster_, settings, node.control()) {
+        switchboard_(
+            run_or_undo([&] { return Switchboard(meeting, roster_, settings, node.control()); },
+                        [&](const Error& cause) { release_peers(0, cause); })) {
     node.expect(roster_.crowded(), roster_.timeout());
   }
   Startup(const Startup&) = delete;
@@ -196,9 +211,12 @@ settings::Settings sound_settings(const boltccl_config_t* config, const Meet& me
     const collectives::Planner check_algorithms(collectives::Topology(1), settings.algorithm);
     return settings;
   } catch (const Error& refusal) {
-    settings.startup_timeout = straggler_patience;
+    if (is_alone) throw;
+    const auto check = [&, deadline = deadline_after(straggler_patience)] {
+      if (Clock::now() >= deadline) throw Error(refusal);
+    };
     try {
-      if (!is_alone) quit(meet(settings), settings, refusal);
+      quit(platform::run_cancellably(check, [&] { return meet(settings); }), settings, refusal);
     } catch (const Error&) {
       throw refusal;  // the meeting is out of reach
     }
@@ -238,24 +256,15 @@ Membership join(const Meeting& meeting, const std::shared_ptr<const settings::Se
                 const std::shared_ptr<engine::Node>& node) {
   Startup startup(meeting, *settings, *node);
   engine::Communicator& communicator = node->open(startup.make_group());
-  const auto withdraw = [&](const Error& cause) {
+  // No rank may send before all are there to receive.
+  const auto conclude = [&] {
+    if (meeting.conclude) return meeting.conclude();
+    meeting.all_gather({std::byte{}});
+  };
+  run_or_undo(conclude, [&](const Error& cause) {
     node->abort(communicator, cause);
     node->close(communicator);
-  };
-  try {
-    // No rank may send before all are there to receive.
-    if (meeting.conclude) {
-      meeting.conclude();
-    } else {
-      meeting.all_gather({std::byte{}});
-    }
-  } catch (const Error& error) {
-    withdraw(error);
-    throw;
-  } catch (const platform::Cancelled& cancelled) {
-    withdraw(cancelled.cause);
-    throw;
-  }
+  });
   node->locked([&] { communicator.repeat_failure(); });
   return {node,
           &communicator,

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "platform/errand.hpp"
+#include "platform/interrupt.hpp"
 #include "platform/socket.hpp"
 #include "support/catch.hpp"
 #include "table.hpp"
@@ -79,6 +80,33 @@ TEST_CASE("an interrupt ends a start-up that is opening links, and leaves the de
   }));
 }
 
+TEST_CASE("an interrupt during any call of the all-gather callback leaves no rank waiting") {
+  static thread_local bool is_interrupted = false;
+  boltccl_set_interrupt_check([](void*) { return is_interrupted ? 1 : 0; }, nullptr);
+  std::atomic<int> aborted = 0;
+  bool was_reached = true;
+  for (int fatal_call = 0; std::exchange(was_reached, false); ++fatal_call) {
+    Table table(3);
+    run_threads(3, [&](int rank) {
+      int calls = 0;
+      const auto gather = [&](auto mine, auto all) {
+        table.gather(rank, mine, all);
+        if (rank != 1 || calls++ != fatal_call) return;
+        is_interrupted = was_reached = true;
+        pause(platform::interrupt_interval);
+      };
+      const auto error = error_of([&] { Communicator(gather, rank, 3, {.startup_timeout = 1e6}); });
+      is_interrupted = false;
+      if (!error) return;  // it came after the last wait
+      EXPECT(error->code() == BOLTCCL_ABORTED && contains(error->what(), "was interrupted"));
+      ++aborted;
+    });
+    CHECK(aborted % 3 == 0);
+  }
+  boltccl_set_interrupt_check(nullptr, nullptr);
+  CHECK(aborted > 0);
+}
+
 TEST_CASE("an abort or an interrupt ends a shrink on all ranks, at any stage") {
   CHECK_NOTHROW(on_each_fabric([](Fabric fabric) {
     Troupe troupe = Troupe::joined(with_sticky_rank(fabric));
@@ -137,6 +165,19 @@ TEST_CASE("a rank that refuses its own settings is named by the rest, however th
     EXPECT_ERROR(BOLTCCL_INVALID_SETTING, rank == 1 ? "config.timeout" : "gave up: config.timeout",
                  Communicator(gather, rank, 3, {.timeout = rank == 1 ? -1.0 : 0.0}));
   }));
+}
+
+TEST_CASE("a rank that refuses its own settings says so, though the coordinator does not answer") {
+  const platform::Listener mute({platform::Ip::loopback(), 0});
+  Troupe troupe = meeting_at(mute.address().port(), 2, [](int puppet) {
+    Variables variables = with_key(puppet);
+    variables["BOLTCCL_TRANSPORT"] = "pigeon";
+    return variables;
+  });
+  troupe.run("audit");
+  troupe.tell({1}, "meet");
+  CHECK_NOTHROW(troupe.hear_failure({1}, BOLTCCL_INVALID_SETTING, {"pigeon"}));
+  troupe.finish();
 }
 
 TEST_CASE("an errand that is given up is cancelled too") {
