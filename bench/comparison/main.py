@@ -68,7 +68,7 @@ def parse_flags() -> argparse.Namespace:
     flags.parts = [] if chosen else flags.parts or PARTS
     for name in PROGRAMS:
         if not (flags.build / "bin" / name).exists():
-            parser.error(f"{flags.build}/bin/{name} is missing; build the target compare_programs")
+            parser.error(f"{flags.build}/bin/{name} is missing; `make compare` builds it")
     return flags
 
 

@@ -159,7 +159,7 @@ def parse_flags() -> argparse.Namespace:
     if not (
         flags.no_mpi or (shutil.which("mpirun") and (flags.programs / "bench_mpi_peer").exists())
     ):
-        parser.error("install Open MPI and build again, or give --no-mpi")
+        parser.error("install Open MPI and run `make test`, or give --no-mpi")
     return flags
 
 
