@@ -46,7 +46,7 @@ void check_connected(const Topology& topology) {
     throw Error(
         BOLTCCL_INVALID_SETTING,
         fmt::format("the topology is disconnected: no chain of links joins rank 0 to {} {}; "
-                    "add a cable, or allow TCP between them",
+                    "add a cable, or let another transport join them",
                     apart.size() == 1 ? "rank" : "ranks", fmt::join(apart, ", ")));
   }
 }
