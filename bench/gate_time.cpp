@@ -40,10 +40,11 @@ void time_calls(Times& times, auto make_call) {
 }
 
 void time_blocking(Rank& other, Rank& own, Times& times) {
-  const auto thread = std::async(std::launch::async, [&] {
+  auto thread = std::async(std::launch::async, [&] {
     for (std::uint64_t call = 1; call <= calls_per_turn; ++call) other.comm.all_reduce(other.data);
   });
   time_calls(times, [&](std::uint64_t /*call*/) { own.comm.all_reduce(own.data); });
+  thread.get();
 }
 
 void time_gated(Rank& other, Rank& own, Times& times) {

@@ -69,9 +69,17 @@ void time_copy(benchmark::State& state) {
 }
 BENCHMARK(time_copy)->Name("copy_streaming");
 
-// A rate counts the plain bytes. `coded` inputs are decoded, or else added to a plain one.
-void time_codec(benchmark::State& state, boltccl_type_t type, boltccl_compression_t compression,
-                std::size_t coded, bool decodes) {
+// A rate counts the plain bytes. One coded input is decoded; none or more are added to a plain one.
+void time_codec(benchmark::State& state) {
+  const auto type = static_cast<boltccl_type_t>(state.range(0));
+  const auto compression = static_cast<boltccl_compression_t>(state.range(1));
+  const auto coded = static_cast<std::size_t>(state.range(2));
+  const bool decodes = coded == 1;
+  state.SetLabel(std::string(decodes      ? "decode "
+                             : coded == 0 ? "encode "
+                                          : "fold four ") +
+                 type_names[type] +
+                 (compression == BOLTCCL_COMPRESS_INT8 ? " as int8" : " as bf16"));
   using boltccl::kernels::CodecJob;
   const auto codec = boltccl::kernels::find_codec(type, compression);
   const std::size_t elements = piece / boltccl::reference::type_size(type);
@@ -93,17 +101,12 @@ void time_codec(benchmark::State& state, boltccl_type_t type, boltccl_compressio
   for ([[maybe_unused]] auto step : state) codec.run(job);
   state.SetBytesProcessed(state.iterations() * piece);
 }
-
-void register_codec(boltccl_type_t type, boltccl_compression_t compression, const char* form) {
-  if (boltccl::kernels::find_codec(type, compression).run == nullptr) return;
-  const auto add = [&](const char* job, std::size_t coded, bool decodes) {
-    const std::string name = std::string("codec/") + type_names[type] + "/" + form + "/" + job;
-    benchmark::RegisterBenchmark(name.c_str(), time_codec, type, compression, coded, decodes);
-  };
-  add("encode", 0, false);
-  add("decode", 1, true);
-  add("fold_4", 3, false);
-}
+BENCHMARK(time_codec)
+    ->Name("codec")
+    ->ArgsProduct({{BOLTCCL_FLOAT32}, {BOLTCCL_COMPRESS_BF16}, {0, 1, 3}})
+    ->ArgsProduct({{BOLTCCL_FLOAT32, BOLTCCL_BFLOAT16, BOLTCCL_FLOAT16},
+                   {BOLTCCL_COMPRESS_INT8},
+                   {0, 1, 3}});
 
 // Every kernel gets one piece; the sums that models use get a sweep.
 void register_fold(boltccl_type_t type, boltccl_op_t op) {
@@ -126,8 +129,6 @@ int main(int argc, char** argv) {
     for (boltccl_op_t op = 0; op < BOLTCCL_OP_COUNT; ++op) {
       if (boltccl::kernels::find_fold(type, op)) register_fold(type, op);
     }
-    register_codec(type, BOLTCCL_COMPRESS_BF16, "bf16");
-    register_codec(type, BOLTCCL_COMPRESS_INT8, "int8");
   }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

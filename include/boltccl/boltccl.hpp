@@ -122,10 +122,11 @@ class [[nodiscard]] Request {
   }
 
   // Leaves the call to end in the background, and then calls `then(error, status)` as a
-  // boltccl_done_fn. The error is null on success.
+  // boltccl_done_fn. The error is null on success. It must not throw.
   template <std::invocable<const Error*, const Status&> Then>
   void when_done(Then then) && {
     if (handle_ == nullptr) return then(nullptr, status_);
+    // NOLINTNEXTLINE(bugprone-exception-escape): nobody could catch it on the library's thread
     const auto call = [](boltccl_result_t result, const Status* status, void* context) noexcept {
       const std::unique_ptr<Then> function(static_cast<Then*>(context));
       if (result == BOLTCCL_SUCCESS) return (*function)(nullptr, *status);
