@@ -39,6 +39,12 @@ TEST_CASE("bench refuses a file that it cannot compare with") {
       {head +
            R"(1, "operation": "all_reduce", "ranks": 2, "simulated": false, "links": [], "results": []})",
        "shares no row"},
+      {head + R"(1, "operation": "all_reduce", "links": [], "ranks": 1e300})",
+       "not a whole number"},
+      {head + R"(1, "operation": "all_reduce", "ranks": 2, "simulated": false, "links": [],
+           "results": [{"bytes": 8, "type": null, "op": null, "root": null,
+                        "out_of_place": {"steady_us": 1e-320, "fresh_us": 1}}]})",
+       "no real time"},
   }));
   const Scratch scratch;
   std::ofstream(scratch.path("old.json")) << text;

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <set>
+#include <utility>
 
 #include "command/bench/json.hpp"
 #include "command/bench/provenance.hpp"
@@ -54,18 +56,35 @@ Parsed parse_report(const std::string& path) {
   return file;
 }
 
+// The library's own conversion wraps a number that does not fit, or is undefined for it.
+template <class Whole>
+Whole whole_number(const Parsed& object, const char* key) {
+  const Parsed& value = object.at(key);
+  if (!value.is_number_unsigned() || !std::in_range<Whole>(value.get<std::uint64_t>())) {
+    refuse("its '{}' is not a whole number from 0 to {}", key, std::numeric_limits<Whole>::max());
+  }
+  return value.get<Whole>();
+}
+
+// Beyond these, the rates and ratios that are drawn from a time could be infinite.
+double time_in(const Parsed& measured, const char* key) {
+  const auto time = measured.at(key).get<double>();
+  if (time > 0 && (time < 1e-9 || time > 1e15)) refuse("its '{}' of {} is no real time", key, time);
+  return time;
+}
+
 void read_row(const Parsed& row, Baseline& baseline) {
   const auto text = [&](const char* key) {
     return row.at(key).is_null() ? "" : row.at(key).get<std::string>();
   };
   std::optional<int> root;
-  if (!row.at("root").is_null()) root = row.at("root").get<int>();
+  if (!row.at("root").is_null()) root = whole_number<int>(row, "root");
   for (const bool in_place : {false, true}) {
     const Parsed& measured = row.at(in_place ? "in_place" : "out_of_place");
     if (measured.is_null()) continue;
     baseline.times[{series_name(text("type"), text("op"), root, in_place),
-                    row.at("bytes").get<std::size_t>()}] = {measured.at("steady_us").get<double>(),
-                                                            measured.at("fresh_us").get<double>()};
+                    whole_number<std::size_t>(row, "bytes")}] = {time_in(measured, "steady_us"),
+                                                                 time_in(measured, "fresh_us")};
   }
 }
 
@@ -78,8 +97,8 @@ Baseline read_baseline(const std::string& path, const Sweep& sweep) {
   std::set<std::string> transports;
   for (const Parsed& link : file.at("links"))
     transports.insert(link.at("transport").get<std::string>());
-  Baseline baseline = {path, file.at("ranks").get<std::size_t>(), file.at("simulated").get<bool>(),
-                       names_of(transports)};
+  Baseline baseline = {path, whole_number<std::size_t>(file, "ranks"),
+                       file.at("simulated").get<bool>(), names_of(transports)};
   for (const Parsed& row : file.at("results")) read_row(row, baseline);
 
   const auto is_shared = [&](const Case& each) {
