@@ -27,3 +27,12 @@ boltccl_fuzz(messages 3000 boltccl_engine boltccl_tcp)
 boltccl_fuzz(files 3000 boltccl_control boltccl_settings boltccl_sim_control)
 boltccl_fuzz(slots 1000 boltccl_shm boltccl_thunderbolt boltccl_sim_control)
 add_dependencies(fuzz_slots_target boltccl_sim)
+
+if(TARGET boltccl_command)
+  boltccl_fuzz(command_files 300 boltccl_doctor boltccl_timing boltccl_sim_control boltccl)
+  # Two readers alone, which spares a build under sanitizers the rest of the command.
+  set(command ${PROJECT_SOURCE_DIR}/tools/command)
+  target_sources(fuzz_command_files_target PRIVATE
+                 ../doctor/lab.cpp ${command}/bench/baseline.cpp ${command}/launch/hostfile.cpp)
+  target_compile_options(fuzz_command_files_target PRIVATE -O0)
+endif()

@@ -30,6 +30,7 @@ enum Move : std::uint8_t {
   raw_message,  // any header
   raw_stream,
   notice,
+  raw_notice,
   advance,
   attend,
   move_count
@@ -99,6 +100,7 @@ class Rank {
       case raw_message: return script_->script({input_.take<Header>(), length()});
       case raw_stream: return write_stream(input_.bytes(input_.below(256)));
       case notice: return hear_notice();
+      case raw_notice: return decode_notice();
       case advance:
         while (communicator_.advance()) {
         }
@@ -219,12 +221,35 @@ class Rank {
     communicator_.hear(input_.below(ranks) + 2, {1, own_id, purpose, failure, detail});
   }
 
+  // As the node does with a notice from the control plane, while it waits for rank 1.
+  void decode_notice() {
+    const control::NodeId sender = input_.below(ranks - 1) + 2;
+    const auto bytes = input_.bytes(input_.below(256));
+    engine::Notice heard;
+    try {
+      heard = control::decode<engine::Notice>(control::Bytes(bytes.begin(), bytes.end()));
+    } catch (const Error&) {
+      return;
+    }
+    if (heard.purpose == engine::Notice::Purpose::link_lost) return;
+    if (heard.purpose != engine::Notice::Purpose::standing)
+      return communicator_.hear(sender, heard);
+    impasse_.hear(sender, heard.standing);
+    engine::Standing own;
+    own.calls = "own call";
+    own.wakers = {2};
+    impasse_.look(own);
+    require(impasse_.find().value_or(own.calls).find(own.calls) != std::string::npos,
+            "an impasse names this process's call");
+  }
+
   Input& input_;
   std::array<platform::Socket, 2> sockets_ = joined_sockets();
   ScriptedLink* script_ = nullptr;
   std::array<std::uint16_t, 2> sequences_{};
   std::vector<std::uint64_t> digests_;
   Clock::time_point now_ = Clock::now();
+  engine::Impasse impasse_{1};
   std::list<PendingCall> calls_;
   engine::Communicator communicator_;
 };
@@ -233,6 +258,20 @@ Bytes seed(std::initializer_list<std::initializer_list<int>> moves) {
   Bytes all;
   for (const auto& move : moves) {
     for (const int byte : move) all.push_back(static_cast<std::byte>(byte));
+  }
+  return all;
+}
+
+// Rank 1 tells twice that it waits for rank 0, which makes an impasse.
+Bytes standing_seed() {
+  engine::Notice told{.purpose = engine::Notice::Purpose::standing};
+  told.standing = {1, 7, "receive", {1}, {{3, 8, 8}}, {{1, 1}}};
+  const Bytes body = control::encode(told);
+  Bytes all;
+  for (int time = 0; time < 2; ++time) {
+    std::ranges::copy(seed({{raw_notice, 0, static_cast<int>(body.size())}}),
+                      std::back_inserter(all));
+    std::ranges::copy(body, std::back_inserter(all));
   }
   return all;
 }
@@ -267,6 +306,7 @@ std::vector<Bytes> seeds() {
                                   {raw_stream, 32, 8, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0},
                                   {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
                                   {advance}})};
+  all.push_back(standing_seed());
   for (int which = 0; which < std::ssize(collectives::collective_names); ++which) {
     all.push_back(seed({{collective, which, 132, 0},
                         {collective, 0, 8, 0},
