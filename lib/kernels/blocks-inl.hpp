@@ -38,7 +38,7 @@ struct Plain {
   static constexpr std::size_t parts = std::tuple_size_v<Wide>;
 
   static HWY_INLINE Block read(const std::byte* from) {
-    Block block;
+    Block block{};
     BOLTCCL_UNROLL
     for (std::size_t i = 0; i < block_vectors / parts; ++i) {
       const Wide wide = InOrder<E>::widen(load(Words(), from + i * bytes_of<Words>));
@@ -50,7 +50,7 @@ struct Plain {
   static HWY_INLINE void write(const Block& block, std::byte* to) {
     BOLTCCL_UNROLL
     for (std::size_t i = 0; i < block_vectors / parts; ++i) {
-      Wide wide;
+      Wide wide{};
       for (std::size_t part = 0; part < parts; ++part) wide[part] = block[i * parts + part];
       store(Words(), InOrder<E>::narrow(wide), to + i * bytes_of<Words>);
     }
@@ -107,7 +107,7 @@ class ScaledInt8 {
       return hn::Mul(hn::ConvertTo(Tag<float>(), hn::ShiftRight<24>(top_byte)),
                      splat(to_float(scale)));
     };
-    Block block;
+    Block block{};
     BOLTCCL_UNROLL
     for (std::size_t i = 0; i < quarter; ++i) {
       const auto words = load(Words(), from + i * bytes_of<Words>);
