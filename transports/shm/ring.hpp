@@ -141,6 +141,9 @@ class Reader : public Ring {
     }
     const bool in_ring = shuttle_ == Shuttles::none;
     unread_ = {in_ring ? payload(envelope.bytes) : shuttles_.data(shuttle_), envelope.bytes};
+    // These lines cross while the message finds its call.
+    for (std::size_t at = 0; at < std::min(envelope.bytes, prefetched_bytes); at += line)
+      __builtin_prefetch(&unread_[at]);
     step_over(in_ring ? envelope.bytes : 0);
     release(0);
     return true;
@@ -156,6 +159,8 @@ class Reader : public Ring {
   }
 
  private:
+  static constexpr std::size_t prefetched_bytes = 1024;
+
   std::span<const std::byte> unread_;
   std::uint32_t shuttle_ = Shuttles::none;
 };
