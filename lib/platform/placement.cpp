@@ -2,7 +2,6 @@
 
 #include <hwloc.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "platform/fail.hpp"
@@ -64,8 +63,10 @@ void Cores::bind_to_share(int share, int shares) const {
   const int cores = count();
   if (cores < shares && shares % cores != 0) return;
   const CpuSet mine = make_cpu_set();
-  const int first = share * cores / shares;
-  for (int core = first; core < std::max(first + 1, (share + 1) * cores / shares); ++core) {
+  // Neighbouring ranks talk most, so they are not the ones to share a core.
+  const int first = cores < shares ? share % cores : share * cores / shares;
+  const int end = cores < shares ? first + 1 : (share + 1) * cores / shares;
+  for (int core = first; core < end; ++core) {
     const hwloc_obj* found =
         hwloc_get_obj_by_depth(topology, core_depth(topology), static_cast<unsigned>(core));
     hwloc_bitmap_or(mine.get(), mine.get(), found->cpuset);

@@ -98,7 +98,7 @@ class Writer : public Ring {
 
   std::optional<std::size_t> write(const Header& header, std::span<const std::byte> data) {
     const std::size_t bytes = std::min(data.size(), geometry_.largest_payload);
-    const std::uint32_t shuttle = bytes > least_for_shuttle ? shuttles_.best() : Shuttles::none;
+    const std::uint32_t shuttle = sizeof(Record) + bytes > line ? shuttles_.best() : Shuttles::none;
     const std::size_t in_ring = shuttle == Shuttles::none ? bytes : 0;
     const std::uint64_t end = position() + extent(in_ring);
     if (end > limit_) {
@@ -122,8 +122,6 @@ class Writer : public Ring {
   }
 
  private:
-  static constexpr std::size_t least_for_shuttle = platform::cache_line;
-
   std::uint64_t limit_ = 0;  // the reader's line is fetched only when this runs out
 };
 
