@@ -25,7 +25,7 @@ if(TARGET boltccl_command)
   endfunction()
 
   boltccl_compare_program(footprint boltccl boltccl_platform)
-  boltccl_compare_program(gate_time boltccl boltccl_platform boltccl_timing)
+  boltccl_compare_program(gate_time boltccl boltccl_platform)
   boltccl_compare_program(wire_time boltccl boltccl_platform)
   boltccl_compare_program(api_peer bench_peer boltccl)
   boltccl_compare_program(socket_peer bench_peer boltccl_kernels boltccl_platform)

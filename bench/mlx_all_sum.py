@@ -7,7 +7,6 @@ one evaluation of a chain of calls, like a model's layers, and a figure is the m
 from __future__ import annotations
 
 import argparse
-import json
 import statistics
 import time
 from collections.abc import Callable
@@ -61,15 +60,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collective", choices=["all_reduce"])
     parser.add_argument("sizes", metavar="BYTES", type=int, nargs="+")
-    parser.add_argument("--json", action="store_true", help="print an object on each line")
     arguments = parser.parse_args()
     mx.set_default_device(mx.cpu)
     world = mx.distributed.init(strict=True, backend="mpi")
     for size in arguments.sizes:
         fresh, steady = measure(world, size)
-        row = {"bytes": size, "ranks": world.size(), "fresh_us": fresh, "steady_us": steady}
         if world.rank() == 0:
-            print(json.dumps(row) if arguments.json else f"{size} {fresh:.4f} {steady:.4f}")
+            print(f"{size} {fresh:.4f} {steady:.4f}")
 
 
 if __name__ == "__main__":
