@@ -16,6 +16,7 @@ constexpr Seconds exit_patience{2};
 struct Process {
   struct Entry {
     std::weak_ptr<engine::Node> node;
+    std::weak_ptr<void> remains;  // outlasts the node's destructor, which closes its links
     engine::Node* claimed = nullptr;
     std::thread::id last_claimant;
   };
@@ -71,16 +72,25 @@ void finish_fork() {
 
 void shut_down_all(const std::optional<Error>& cause) {
   std::vector<std::shared_ptr<engine::Node>> nodes;
+  std::vector<std::weak_ptr<void>> closing;
   {
     Process& self = process();
     const std::lock_guard lock(self.mutex);
     self.hosts.clear();
     for (const Process::Entry& entry : self.nodes) {
-      if (auto node = entry.node.lock()) nodes.push_back(std::move(node));
+      if (auto node = entry.node.lock()) {
+        nodes.push_back(std::move(node));
+      } else {
+        closing.push_back(entry.remains);
+      }
     }
   }
+  const Clock::time_point deadline = deadline_after(exit_patience);
   for (const auto& node : nodes) {
     if (node->is_reachable(exit_patience / 4)) node->shut_down(exit_patience, cause);
+  }
+  while (!std::ranges::all_of(closing, &std::weak_ptr<void>::expired) && Clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
@@ -110,7 +120,7 @@ platform::Socket call_launcher(const std::string& name) {
 NodeClaim::NodeClaim() {
   Process& self = process();
   const std::lock_guard lock(self.mutex);
-  std::erase_if(self.nodes, [](const Process::Entry& entry) { return entry.node.expired(); });
+  std::erase_if(self.nodes, [](const Process::Entry& entry) { return entry.remains.expired(); });
   std::ranges::partition(self.nodes, [](const Process::Entry& entry) {
     return entry.last_claimant == std::this_thread::get_id();
   });
@@ -119,10 +129,15 @@ NodeClaim::NodeClaim() {
            !node_->has_shut_down();
   });
   if (entry == self.nodes.end()) {
-    node_ = std::make_shared<engine::Node>(shm::make_loopback());
-    entry = self.nodes.emplace(self.nodes.end());
+    auto remains = std::make_shared<char>();
+    node_.reset(new engine::Node(shm::make_loopback()), [remains](engine::Node* node) mutable {
+      delete node;
+      remains.reset();
+    });
+    entry = self.nodes.insert(self.nodes.end(), {node_, remains, nullptr, {}});
   }
-  *entry = {node_, node_.get(), std::this_thread::get_id()};
+  entry->claimed = node_.get();
+  entry->last_claimant = std::this_thread::get_id();
 }
 
 NodeClaim::~NodeClaim() {
