@@ -75,10 +75,8 @@ void time_codec(benchmark::State& state) {
   const auto compression = static_cast<boltccl_compression_t>(state.range(1));
   const auto coded = static_cast<std::size_t>(state.range(2));
   const bool decodes = coded == 1;
-  state.SetLabel(std::string(decodes      ? "decode "
-                             : coded == 0 ? "encode "
-                                          : "fold four ") +
-                 type_names[type] +
+  constexpr std::array jobs = {"encode ", "decode ", "fold three ", "fold four "};
+  state.SetLabel(std::string(jobs.at(coded)) + type_names[type] +
                  (compression == BOLTCCL_COMPRESS_INT8 ? " as int8" : " as bf16"));
   using boltccl::kernels::CodecJob;
   const auto codec = boltccl::kernels::find_codec(type, compression);
