@@ -130,10 +130,11 @@ NodeClaim::NodeClaim() {
   });
   if (entry == self.nodes.end()) {
     auto remains = std::make_shared<char>();
-    node_.reset(new engine::Node(shm::make_loopback()), [remains](engine::Node* node) mutable {
-      delete node;
-      remains.reset();
-    });
+    node_ = std::shared_ptr<engine::Node>(new engine::Node(shm::make_loopback()),
+                                          [remains](engine::Node* node) mutable {
+                                            delete node;
+                                            remains.reset();
+                                          });
     entry = self.nodes.insert(self.nodes.end(), {node_, remains, nullptr, {}});
   }
   entry->claimed = node_.get();
