@@ -10,6 +10,7 @@
 
 #include "platform/descriptor.hpp"
 #include "platform/fail.hpp"
+#include "platform/text.hpp"
 
 namespace boltccl::control {
 namespace {
@@ -22,12 +23,6 @@ void start_sodium() {
 
 const unsigned char* as_chars(std::span<const std::byte> bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blank = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  return text.substr(0, text.find_last_not_of(blank) + 1);
 }
 
 // Ranks start together, so the file appears whole or not at all, and the first one wins.
@@ -69,7 +64,7 @@ bool same_secret(const Key& a, const Key& b) {
 }
 
 Key key_from_text(std::string_view text) {
-  text = trimmed(text);
+  text = platform::trimmed(text);
   if (text.empty()) fail(BOLTCCL_INVALID_SETTING, "the job key is blank");
   return sign(Key{}, std::as_bytes(std::span(text)));
 }
@@ -86,7 +81,7 @@ Key key_from_file(const std::filesystem::path& path) {
   if (!file) fail_system(fmt::format("read the key file {}", path.string()));
   std::string text(longest_key_file + 1, '\0');
   text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
-  if (trimmed(text).empty() || text.size() > longest_key_file) {
+  if (platform::trimmed(text).empty() || text.size() > longest_key_file) {
     fail(BOLTCCL_INVALID_SETTING, "the key file {} must hold 1 to {} bytes of text", path.string(),
          longest_key_file);
   }

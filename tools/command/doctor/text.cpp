@@ -4,6 +4,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "platform/text.hpp"
+
 namespace boltccl::command::doctor {
 namespace {
 
@@ -23,11 +25,7 @@ std::string normalised(std::string text) {
   return replaced(replaced(text, "\ufeff", ""), "\u00a0", " ");
 }
 
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blank = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(blank) + 1));
-}
+std::string trimmed(std::string_view text) { return std::string(platform::trimmed(text)); }
 
 std::string lower_case(std::string text) {
   for (char& letter : text) {
